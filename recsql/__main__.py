@@ -1,0 +1,3 @@
+from recsql.cli import main
+
+main()

@@ -1,0 +1,69 @@
+"""Opens a database file, and says why when it cannot."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+
+from recsql.errors import ReadOnlyError, RecsqlError, UsageError
+from recsql.settings import whole
+
+# Files are created in this storage format, so that a DuckDB 1.5 shell opens them too.
+STORAGE_VERSION = "v1.5.0"
+
+
+@dataclass(frozen=True)
+class Resources:
+    """What DuckDB may use. None leaves its own default: all cores, and 80% of the memory."""
+
+    threads: int | None = None
+    memory_limit: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.threads is not None:
+            whole("--threads", self.threads, 1, 1024)
+        size = r"\d+(\.\d+)? ?[kmgt]i?b"
+        if self.memory_limit is not None and not re.fullmatch(size, str(self.memory_limit).lower()):
+            raise UsageError(f"--memory-limit is a size such as 4GB, not {self.memory_limit!r}.")
+
+    def settings(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
+def is_blank(path: Path) -> bool:
+    return not path.exists() or (path.is_file() and path.stat().st_size == 0)
+
+
+def create(path: Path) -> None:
+    if not path.parent.is_dir():
+        raise RecsqlError(f"Cannot create {path}: there is no folder {path.parent}.")
+    path.unlink(missing_ok=True)
+    config = {"storage_compatibility_version": STORAGE_VERSION}
+    duckdb.connect(str(path.absolute()), config=dict(config)).close()
+
+
+def open_file(path: Path, *, write: bool) -> duckdb.DuckDBPyConnection:
+    if is_blank(path):
+        raise RecsqlError(
+            f"There is no database at {path}. Run `recsql load FILE` first, or name one with --db."
+        )
+    # DuckDB would open a CSV as a database in memory, and fetch an extension for SQLite.
+    with path.open("rb") as file:
+        if file.read(12)[8:] != b"DUCK":
+            raise RecsqlError(
+                f"{path} is not a DuckDB database. --db names the database; "
+                "a ratings file goes to `recsql load FILE`."
+            )
+    try:
+        return duckdb.connect(str(path.absolute()), read_only=not write)
+    except duckdb.Error as error:
+        problem = ReadOnlyError if write else RecsqlError
+        if "lock" in str(error).lower().replace("block", ""):
+            holder = re.search(r"PID \d+", str(error))
+            raise problem(
+                f"{path} is locked by another program{f' ({holder[0]})' if holder else ''}, such "
+                "as an open DuckDB shell. Close it. A shell started with `duckdb -readonly` lets "
+                "recsql read, but not write."
+            ) from error
+        raise problem(f"Cannot open {path}{' for writing' if write else ''}: {error}") from error

@@ -1,0 +1,33 @@
+"""Output files appear whole or not at all, and never in the place of an input."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from recsql.errors import RecsqlError
+
+
+def check_target(output: str | os.PathLike[str], inputs: Iterable[object]) -> None:
+    target = Path(output)
+    if target.is_dir() or not target.parent.is_dir():
+        reason = "it is a folder" if target.is_dir() else f"there is no folder {target.parent}"
+        raise RecsqlError(f"Cannot write {target}: {reason}.")
+    for path in (Path(it) for it in inputs if isinstance(it, str | os.PathLike)):
+        both_exist = target.exists() and path.exists()
+        if target.samefile(path) if both_exist else target.resolve() == path.resolve():
+            raise RecsqlError(f"{target} is an input or the database. Name another output file.")
+
+
+@contextmanager
+def replacing(output: str | os.PathLike[str]) -> Iterator[Path]:
+    """A path to write to, which becomes `output` once the writing has succeeded."""
+    target = Path(output).resolve()
+    with tempfile.TemporaryDirectory(prefix=".recsql-", dir=target.parent) as folder:
+        draft = Path(folder) / "draft"
+        yield draft
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)

@@ -1,0 +1,70 @@
+"""Fits ratings in scratch tables. Nothing here writes to the database."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+from recsql.session import Session
+from recsql.settings import Fit, Split
+from recsql.templates import sql
+
+SIDES = ("user", "item")
+# DuckDB joins by array index while the keys span at most 2^20 values.
+JOIN_RANGE = 1_000_000
+
+
+class Numbered:
+    """Ratings whose ids are dense integers, which join and group several times faster than text.
+
+    `ratings` has the columns of that table, and `split` where the split is given.
+    """
+
+    def __init__(self, session: Session, ratings: str, split: Split) -> None:
+        session.messages.progress("Splitting")
+        self.session = session
+        self.split = split
+        self.keys = {
+            side: session.table(sql.numbered_keys(ratings, side, split.seed)) for side in SIDES
+        }
+        self.sizes = {side: session.count(keys) for side, keys in self.keys.items()}
+        self.hashed = f"({sql.hashed_ratings(ratings, *self.keys.values(), split.by, 'code')})"
+        self.ranges = {
+            side: [(low + 1, low + JOIN_RANGE) for low in range(0, size, JOIN_RANGE)]
+            for side, size in self.sizes.items()
+            if size > JOIN_RANGE
+        }
+
+    @cached_property
+    def ratings(self) -> str:
+        """A table of (user_id, item_id, rating, split)."""
+        return self.session.table(sql.compact_split(self.hashed, self.split))
+
+    def fit(self, ratings: str, fit: Fit, label: str) -> Mapping[str, Any]:
+        prefix = self.session.prefix()
+        self.session.run_steps(sql.fit_steps(ratings, prefix, fit, self.ranges), label)
+        return dict(sql.fitted(prefix, fit.clip))
+
+    def fit_training(
+        self, fit: Fit, ratings: str | None = None, label: str = "Fitting the training rows"
+    ) -> Mapping[str, Any]:
+        """The fit on the training rows of `ratings`, by default those of the split."""
+        training = self.session.table(sql.side_of(ratings or self.ratings, "train"))
+        fitted = self.fit(training, fit, label)
+        self.session.drop(training)
+        return fitted
+
+    def release(self, fitted: Mapping[str, Any]) -> None:
+        self.session.drop(fitted["model"], fitted["user"], fitted["item"])
+
+    def fit_rows(self, fit: Fit, fits: Iterable[str] = ("all", "train")) -> dict[str, str]:
+        """Fits, as queries for the rows that `recsql_fit` stores of each."""
+        return {
+            fitted_on: sql.fit_rows(
+                fitted_on,
+                self.fit_training(fit)
+                if fitted_on == "train"
+                else self.fit(self.ratings, fit, "Fitting all ratings"),
+                self.keys,
+            )
+            for fitted_on in fits
+        }

@@ -1,0 +1,1 @@
+"""From files, tables and DataFrames to staged rows: source, then grid, layout and cells."""

@@ -1,0 +1,235 @@
+"""Delimited text as a grid.
+
+DuckDB reads the rows, with every option given: its sniffer sees only the start of a file. What its
+strict reader refuses (ragged quoted rows, backslash escapes, aligned columns) is first written
+again as regular CSV.
+"""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+import duckdb
+
+from recsql.errors import RecsqlError
+from recsql.reading import header
+from recsql.reading.grid import SAMPLE_ROWS, Grid, check_width
+from recsql.reading.text import BLOCK, MAX_LINE, Text
+from recsql.reading.vocabulary import ALL_NAMES, numbers, plain
+from recsql.session import Session
+from recsql.settings import Reading
+from recsql.templates import sql
+
+# In order of preference: a row such as "a;b;4,5" splits evenly at its comma too.
+DELIMITERS = ("::", "\t", ";", "|", ",")
+SPACES = " \t\r\n\xa0\u200b\u202f\u3000\ufeff"
+SAMPLE_CELLS = 50_000
+
+
+class _QuotingError(Exception):
+    """The quotes of the row that starts on a line do not fit the dialect."""
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    quoted: bool = True
+    backslash: bool = False
+
+    def records(self, lines: Iterable[str], *, strict: bool) -> Iterator[tuple[int, list[str]]]:
+        """Each row with the number of its first line. An empty line is an empty row."""
+        if self.delimiter == " ":
+            lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+        if not self.quoted:
+            for at, line in enumerate(lines, 1):
+                text = line.rstrip("\r\n")
+                yield at, text.split(self.delimiter.strip(" ") or None) if text else []
+            return
+        if self.backslash:
+            lines = (re.sub(r'\\(["\\])', _doubled, line) for line in lines)
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+        # Spaces after a closing quote are padding.
+        delimiter = re.escape(self.delimiter)
+        lines = (
+            re.sub(f'(?<=[^"{delimiter} ]") +(?={delimiter}|\r?$)', "", line)
+            if '" ' in line and self.delimiter != " "
+            else line
+            for line in lines
+        )
+        reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=strict)
+        at = 1
+        try:
+            for row in reader:
+                yield at, row
+                at = reader.line_num + 1
+        except csv.Error as error:
+            if strict:
+                raise _QuotingError(at) from error
+
+
+def _doubled(escape: re.Match[str]) -> str:
+    return '""' if escape[1] == '"' else "\\"
+
+
+def _dialect(lines: Sequence[str], columns: int) -> Dialect:
+    """The delimiter that cuts the most lines into the same number of cells, `columns` or more."""
+
+    def evenness(dialect: Dialect, least: int) -> int:
+        rows = (row for _, row in dialect.records(lines, strict=False))
+        return max(Counter(len(row) for row in rows if len(row) >= least).values(), default=0)
+
+    spaced = Dialect(" ")
+    for least in columns, 2:
+        scores = {
+            dialect: evenness(dialect, least)
+            for dialect in (Dialect(mark, quoted=mark != "::") for mark in DELIMITERS)
+        }
+        best = max(scores, key=lambda dialect: scores[dialect])
+        if evenness(spaced, least) > 2 * scores[best] and evenness(best, 2) * 2 <= len(lines):
+            return spaced
+        if scores[best] * 3 > evenness(best, 1):
+            return best
+    return best if scores[best] else Dialect(",")
+
+
+def read(
+    session: Session,
+    text: Text,
+    name: str,
+    reading: Reading,
+    columns: int,
+    *,
+    sheet: bool = False,
+) -> Grid:
+    """`columns` is the fewest that the file should have. A `sheet` is a workbook's, as CSV."""
+    lines = list(_bounded(text.lines(), 4 * BLOCK))
+    dialect = Dialect(",") if sheet else _dialect(lines, columns)
+    if not text.has_quotes:
+        dialect = replace(dialect, quoted=False)
+    rows = _sample(text, dialect)
+    if not any(map(any, rows)):
+        raise RecsqlError(f"{name} is empty.")
+    check_width(name, max(map(len, rows)))
+
+    start, has_header = header.find_start(rows, reading)
+    skip = start + has_header
+    names = _aligned(rows[start], rows[skip:]) if has_header else None
+    width = len(names) if names else max(map(header.used_width, rows[skip:]))
+    query = _direct(session, text, dialect, skip, width)
+    if query is None:
+        query, dialect = _rewritten(session, text, name, dialect, skip, width)
+        rows = _sample(text, dialect)
+        names = _aligned(rows[start], rows[skip:]) if has_header else None
+
+    def locate(index: int) -> str:
+        records = enumerate(dialect.records(text.lines(), strict=False), 1)
+        filled = ((row, line) for row, (line, cells) in islice(records, skip, None) if cells)
+        row, line = next(islice(filled, index, None))
+        return f"row {row}" if sheet else f"line {line}"
+
+    return Grid(
+        name=name,
+        query=query,
+        kinds=["text"] * width,
+        header=names,
+        sample=[_fitted(row, width) for row in rows[skip:] if any(row) and row != names],
+        locate=locate,
+        from_text=True,
+        padded=text.has_spaces
+        or text.has_quotes
+        or not text.is_ascii
+        or (text.has_tabs and dialect.delimiter != "\t"),
+        headings=sum(map(bool, rows[:start])),
+        count_empty_lines=text.count_empty_lines,
+    )
+
+
+def _bounded(lines: Iterable[str], size: int) -> Iterator[str]:
+    for line in islice(lines, SAMPLE_ROWS):
+        yield line
+        if (size := size - len(line)) < 0:
+            return
+
+
+def _sample(text: Text, dialect: Dialect) -> list[list[str]]:
+    rows: list[list[str]] = []
+    cells = 0
+    for _, row in islice(dialect.records(text.lines(), strict=False), SAMPLE_ROWS):
+        rows.append([cell.strip(SPACES) for cell in row])
+        if (cells := cells + len(row)) > SAMPLE_CELLS and len(rows) > 20:
+            break
+    return rows
+
+
+def _fitted(row: Sequence[str], width: int) -> list[str]:
+    return [*row[:width], *[""] * (width - len(row))]
+
+
+def _aligned(names: list[str], body: Sequence[Sequence[str]]) -> list[str]:
+    """R's write.table puts no heading over its row names. Rows of ratings it merely numbers."""
+    rows = [row for row in body if row]
+    firsts = [row[0] for row in rows]
+    one_short = all(len(row) == len(names) + 1 for row in rows) and any(row[-1] for row in rows)
+    long = sum(plain(name) in ALL_NAMES for name in names) > 1
+    distinct = sorted(set(numbers(firsts))) if long else set(firsts)
+    return ["", *names] if one_short and len(distinct) == len(firsts) else names
+
+
+def _query(path: Path, dialect: Dialect, skip: int, width: int) -> str:
+    return str(sql.read_delimited(sql_path(path), dialect, skip, width, 2 * MAX_LINE))
+
+
+def sql_path(path: Path) -> str:
+    """A path as a literal in which DuckDB sees no pattern."""
+    return str(sql.text(re.sub(r"[*?[]", r"[\g<0>]", str(path.absolute()))))
+
+
+def _direct(session: Session, text: Text, dialect: Dialect, skip: int, width: int) -> str | None:
+    """The query for a file that DuckDB reads as it is."""
+    query = _query(text.path, dialect, skip, width)
+    if dialect.delimiter == " " and (
+        text.has_tabs or text.has_quotes or _holds(text, b"  ", b"\n ")
+    ):
+        return None
+    if dialect.quoted:
+        # DuckDB would keep as text the quotes that come after two spaces.
+        if text.has_spaces and _holds(text, b'  "'):
+            return None
+        try:
+            session.probe(f"select count(*) from {query}")
+        except (duckdb.InvalidInputException, duckdb.NotImplementedException):
+            return None
+    return query
+
+
+def _holds(text: Text, *needles: bytes) -> bool:
+    return any(needle in b"\n" + block for block in text.blocks() for needle in needles)
+
+
+def _rewritten(
+    session: Session, text: Text, name: str, dialect: Dialect, skip: int, width: int
+) -> tuple[str, Dialect]:
+    """The query for a regular copy of the rows, and the dialect that could read them."""
+    dialects = [dialect, replace(dialect, backslash=True)]
+    if dialect.delimiter in "\t|":
+        dialects.append(replace(dialect, quoted=False))
+    copy, lines = session.scratch_file(), []
+    for attempt in dialects:
+        try:
+            with copy.open("w", encoding="utf-8", newline="") as file:
+                rows = islice(attempt.records(text.lines(), strict=True), skip, None)
+                csv.writer(file).writerows(
+                    [*_fitted(row, width), "".join(row[width:])] for _, row in rows if row
+                )
+        except _QuotingError as error:
+            lines.append(error.args[0])
+        else:
+            return str(sql.read_regular(sql_path(copy), width, 2 * MAX_LINE)), attempt
+    raise RecsqlError(
+        f'{name}, line {max(lines)}: a quote (") is opened and not closed where its cell ends.\n'
+        'Close it, or write a quote inside a quoted cell as "".'
+    )

@@ -1,0 +1,89 @@
+"""Where the table starts among a file's first rows, and whether it has a header."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import TypeAlias
+
+from recsql.reading.vocabulary import ALL_NAMES, is_numeric, is_word, number, numbers, plain
+from recsql.settings import Reading
+
+Cells: TypeAlias = Sequence[str]
+
+
+def used_width(row: Cells) -> int:
+    return max((at + 1 for at, cell in enumerate(row) if cell), default=0)
+
+
+def find_start(rows: Sequence[Cells], reading: Reading) -> tuple[int, bool]:
+    """The index of the table's first row, below any titles, and whether that row is a header."""
+    widths = Counter(used_width(row) for row in rows if _filled(row) > 1)
+    width = max(widths, key=lambda width: (widths[width], width), default=1)
+    titles = [
+        _is_title(row, below, width) for row, below in zip(rows, [*rows[1:], []], strict=True)
+    ]
+
+    given = [reading.user, reading.item, reading.rating, reading.time, reading.split_column]
+    known = ALL_NAMES | {plain(name) for name in given if isinstance(name, str) and is_word(name)}
+    above_data = takewhile(lambda at: titles[at] or not numbers(rows[at]), range(len(rows)))
+    scores = {
+        at: sum(plain(cell) in known for cell in rows[at] if cell)
+        for at in above_data
+        if not numbers(rows[at])
+    }
+    best = max(scores, key=lambda at: scores[at], default=None)
+    if reading.header is not False and best is not None and scores[best] > 1:
+        return best, True
+
+    start = titles.index(False) if False in titles else 0
+    if reading.header is not None:
+        return start, reading.header
+    return start, _is_header(rows[start], [row for row in rows[start + 1 :] if any(row)], known)
+
+
+def _filled(row: Cells) -> int:
+    return sum(map(bool, row))
+
+
+def _is_title(row: Cells, below: Cells, width: int) -> bool:
+    """A blank row, a comment, or a few words above a wider table."""
+    filled = [cell for cell in row if cell]
+    if not filled or row[0].startswith("# "):
+        return True
+    if row[0].startswith("#") and row[0] != "#" and not numbers(row[1:]):
+        return True
+    if len(filled) == 1:
+        return width > 1 and number(filled[0]) is None
+    set_apart = not any(below) or row[0].endswith(":")
+    return (
+        is_word(row[0])
+        and used_width(row) < width - 1 + set_apart
+        and (set_apart or not numbers(row))
+    )
+
+
+def _is_header(row: Cells, body: Sequence[Cells], known: set[str]) -> bool:
+    if not body:
+        return not numbers(row)
+    # R writes no heading over its row names, so headings are matched from the right.
+    shift = int(all(len(line) == len(row) + 1 for line in body) and not numbers(row))
+    columns = [
+        [line[at + shift] for line in body if at + shift < len(line)] for at in range(len(row))
+    ]
+    over_numbers = [cell for cell, column in zip(row, columns, strict=True) if is_numeric(column)]
+    if sum(map(is_word, over_numbers)) >= max(len(numbers(over_numbers)), 1):
+        return True
+
+    # A matrix whose items have numbers for names.
+    corner, *names = row[: used_width(row)]
+    if len(names) < 2 or len(set(names)) < len(names) or not all(names):
+        return False
+    values = numbers(names)
+    highest = max(numbers(cell for column in columns[1:] for cell in column), default=0)
+    return (
+        (plain(corner) in known and corner not in columns[0])
+        or (not corner and all(columns[0]))
+        or (is_word(corner) and is_numeric(columns[0]))
+        or (len(values) == len(names) and min(values) > max(highest, 10))
+        or (len(names) > 4 and numbers(row) == list(range(len(row))))
+    )

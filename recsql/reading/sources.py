@@ -1,0 +1,102 @@
+"""Tells what a source is, by its content, and opens it as a grid."""
+
+import gzip
+import os
+import re
+import shutil
+import sys
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias, Union
+
+from recsql.errors import RecsqlError, UsageError
+from recsql.messages import quote
+from recsql.reading import delimited, text, typed
+from recsql.reading.grid import Grid
+from recsql.session import Session
+from recsql.settings import Reading
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table or view of the same database, as a source."""
+
+    name: str
+
+
+Source: TypeAlias = Union[str, os.PathLike[str], "pd.DataFrame", Table]
+
+WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def open_source(session: Session, source: Source, reading: Reading, columns: int = 3) -> Grid:
+    """`columns` is the fewest that the source should have."""
+    if isinstance(source, Table):
+        return typed.table(session, source.name)
+    if isinstance(source, str | os.PathLike):
+        name = "standard input" if source == "-" else str(source)
+        return _open_file(session, _on_disk(session, source, name), name, reading, columns)
+    import pandas as pd
+
+    if not isinstance(source, pd.DataFrame):
+        raise UsageError(f"Expected a path or a pandas DataFrame, not {type(source).__name__}.")
+    return typed.frame(session, source, reading)
+
+
+def _start(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(1024)
+
+
+def _on_disk(session: Session, source: str | os.PathLike[str], name: str) -> Path:
+    """A plain file with the source's content, which can be read more than once."""
+    path = Path(source).expanduser()
+    if source != "-" and not path.exists():
+        raise RecsqlError(f"There is no file {name}.")
+    if source != "-" and path.is_dir():
+        raise RecsqlError(f"{name} is a folder. Name the files in it.")
+    if source == "-" or not path.is_file():
+        copy = session.scratch_file()
+        with sys.stdin.buffer if source == "-" else path.open("rb") as file, copy.open("wb") as to:
+            shutil.copyfileobj(file, to)
+        path = copy
+    if not _start(path).startswith(b"\x1f\x8b"):
+        return path
+    copy = session.scratch_file()
+    try:
+        with gzip.open(path) as packed, copy.open("wb") as to:
+            to.writelines(text.blocks(packed, name))
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise RecsqlError(f"{name} is a damaged gzip file: {error}.") from error
+    return copy
+
+
+def _open_file(session: Session, path: Path, name: str, reading: Reading, columns: int) -> Grid:
+    start = _start(path)
+    if not start:
+        raise RecsqlError(f"{name} is empty.")
+    if start.startswith(b"PAR1") and not start[4:5].isalnum():
+        return typed.parquet(session, path, name)
+    if start[8:12] == b"DUCK" and b"\0" in start:
+        raise RecsqlError(f"{name} is a database. Pass it as --db, and name a table with --table.")
+    if start.startswith(WORKBOOKS):
+        from recsql.reading import workbook
+
+        copy = session.scratch_file()
+        name += f", sheet {quote(workbook.write_sheet(path, name, reading.sheet, copy))}"
+        sheet = text.read(copy, name, session.scratch_file)
+        return delimited.read(session, sheet, name, reading, columns, sheet=True)
+
+    content = text.read(path, name, session.scratch_file)
+    if content.encoding != "utf_8":
+        session.messages.note(f"{name} is {text.ENCODINGS[content.encoding]} text.")
+    start = _start(content.path)
+    if re.match(rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|\?xml|table|head|meta)", start):
+        raise RecsqlError(f"{name} is a web page or XML, not a table. Download or export it again.")
+    if text.is_json(start):
+        return typed.json_records(session, content, name)
+    return delimited.read(session, content, name, reading, columns)

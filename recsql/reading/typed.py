@@ -1,0 +1,162 @@
+"""Sources that know their columns: Parquet, JSON, tables and DataFrames."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import duckdb
+
+from recsql.errors import RecsqlError
+from recsql.reading.delimited import SAMPLE_CELLS, sql_path
+from recsql.reading.grid import SAMPLE_ROWS, Grid, Kind, check_width
+from recsql.reading.text import Text
+from recsql.session import Session
+from recsql.settings import Reading, name_parts
+from recsql.templates import sql
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_JSON_DOCUMENT = 256 * 2**20
+
+# The first pattern that matches a DuckDB type gives its kind and the expression that reads it.
+# A FLOAT goes through text, so that 3.7 stays 3.7.
+CASTS: Sequence[tuple[str, Kind, str]] = (
+    (r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|DECIMAL\(\d+,0\)", "integer", "{}"),
+    ("BOOLEAN", "integer", "cast({} as integer)"),
+    ("DOUBLE", "number", "{}"),
+    (r"FLOAT|DECIMAL\(.*\)", "number", "cast(cast({} as varchar) as double)"),
+    ("TIMESTAMP.* WITH TIME ZONE|TIMESTAMPTZ.*", "time", "timezone('UTC', {})"),
+    ("DATE|TIMESTAMP(_.+)?", "time", "cast({} as timestamp)"),
+    ("(?s).*", "text", "cast({} as varchar)"),
+)
+
+
+def _grid(session: Session, name: str, relation: str, header: Sequence[str] | None = None) -> Grid:
+    types = session.columns(f"select * from {relation}")
+    check_width(name, len(types))
+    casts = [next(cast for cast in CASTS if re.fullmatch(cast[0], it)) for it in types.values()]
+    listed = ", ".join(
+        f"{cast[2].format(sql.quoted(column))} as c{at}"
+        for at, (column, cast) in enumerate(zip(types, casts, strict=True))
+    )
+    query = f"(select {listed} from {relation})"
+    rows = min(SAMPLE_ROWS, max(SAMPLE_CELLS // len(types), 20))
+    sample = session.tuples(f"select cast(columns(*) as varchar) from {query} limit {rows}")
+    return Grid(
+        name=name,
+        query=query,
+        kinds=[kind for _, kind, _ in casts],
+        header=[heading.strip() for heading in header or types],
+        sample=[[(cell or "").strip() for cell in row] for row in sample],
+    )
+
+
+def table(session: Session, name: str) -> Grid:
+    parts = name_parts(name)
+    try:
+        return _grid(session, f"table {name}", ".".join(map(sql.identifier, parts)) or '" "')
+    except (duckdb.CatalogException, duckdb.BinderException, duckdb.ParserException) as error:
+        raise RecsqlError(
+            f"Cannot read the table {name}: {str(error).splitlines()[0]}\n"
+            "--table names a table or view in the database that --db names."
+        ) from error
+
+
+def parquet(session: Session, path: Path, name: str) -> Grid:
+    relation = f"read_parquet({sql_path(path)}, hive_partitioning = false)"
+    try:
+        session.probe(f"select * from {relation} limit 1")
+    except duckdb.Error as error:
+        raise RecsqlError(f"{name} is a damaged Parquet file: {error}") from error
+    return _grid(session, name, relation)
+
+
+def frame(session: Session, data: "pd.DataFrame", reading: Reading) -> Grid:
+    """The index comes last, so that positions count the columns that the caller sees."""
+    import pandas as pd
+
+    if data.empty:
+        raise RecsqlError("The DataFrame is empty.")
+    labels = [_label(label) for label in data.columns.get_level_values(-1)]
+    headless = isinstance(data.columns, pd.RangeIndex) and len(labels) <= 4 and not reading.wide
+    headless &= data.index.name is None and data.columns.name is None
+    columns = data.set_axis([f"c{at}" for at in range(len(labels))], axis="columns")
+    if not headless:
+        levels = [f"i{at}" for at in range(data.index.nlevels)]
+        columns = columns.rename_axis(levels).reset_index()[[*columns.columns, *levels]]
+        labels += ["" if name is None else str(name) for name in data.index.names]
+    grid = _grid(session, "the DataFrame", session.register(columns), labels)
+    return replace(grid, header=None) if headless else replace(grid, index=len(data.columns))
+
+
+def _label(label: object) -> str:
+    return str(int(label)) if isinstance(label, float) and label.is_integer() else str(label)
+
+
+def json_records(session: Session, text: Text, name: str) -> Grid:
+    """An array of objects, JSON Lines, or an object that wraps one array of objects."""
+    path = sql_path(_bare_records(session, text, name))
+    try:
+        key_lists = session.probe(sql.json_key_lists(path))
+        keys = list(dict.fromkeys(key for (names,) in key_lists for key in names or [] if key))
+        if not keys:
+            raise _no_records(name)
+        check_width(name, len(keys))
+        relation = sql.read_json_records(path, keys)
+        session.probe(f"select count({sql.quoted(keys[0])}) from {relation}")
+    except duckdb.Error as error:
+        reason = re.sub(r'^.*?Error: | in file ".*?"|\. Try .*', "", str(error).splitlines()[0])
+        raise RecsqlError(f"{name} is not valid JSON records: {reason}") from error
+    return replace(_grid(session, name, relation), locate=lambda row: f"record {row + 1}")
+
+
+def _bare_records(session: Session, text: Text, name: str) -> Path:
+    """The file itself, or a copy without its byte-order mark or wrapping object."""
+    start = next(text.blocks()).decode(errors="ignore")
+    copy = session.scratch_file()
+    if _is_wrapped(start.lstrip("\ufeff \t\r\n")):
+        if text.path.stat().st_size > MAX_JSON_DOCUMENT:
+            raise RecsqlError(
+                f"{name} is one JSON object of more than {MAX_JSON_DOCUMENT // 2**20} MB, which "
+                "is the limit. Save its records as an array, or one to a line."
+            )
+        try:
+            document = json.loads(text.path.read_bytes())
+        except (ValueError, RecursionError) as error:
+            raise RecsqlError(f"{name} is not valid JSON: {error}") from error
+        arrays = [value for value in document.values() if _is_records(value)]
+        if len(arrays) != 1:
+            raise _no_records(name)
+        copy.write_text(json.dumps(arrays[0]), encoding="utf-8")
+    elif start.startswith("\ufeff"):
+        with copy.open("w", encoding="utf-8", newline="") as file:
+            file.writelines(text.lines())
+    else:
+        return text.path
+    return copy
+
+
+def _is_wrapped(start: str) -> bool:
+    if not start.startswith("{"):
+        return False
+    try:
+        first, end = json.JSONDecoder().raw_decode(start)
+    except (ValueError, RecursionError):
+        return True
+    nested = [isinstance(value, dict) for value in first.values()]
+    return not start[end:].strip() and (any(map(_is_records, first.values())) or all(nested))
+
+
+def _is_records(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
+
+
+def _no_records(name: str) -> RecsqlError:
+    return RecsqlError(
+        f"{name} holds no list of records such as "
+        '{"user": 1, "item": 2, "rating": 4}. In pandas, save it with orient="records".'
+    )

@@ -1,0 +1,267 @@
+"""Runs SQL on one connection, and cleans up after each command."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, TypeAlias
+
+import duckdb
+
+from recsql import connection
+from recsql.errors import ReadOnlyError, RecsqlError
+from recsql.messages import Messages
+from recsql.templates import sql
+
+Row: TypeAlias = SimpleNamespace
+Database: TypeAlias = str | os.PathLike[str] | duckdb.DuckDBPyConnection
+
+# Settings that the SQL relies on. They hold during a command, and are put back after it.
+PINNED: Mapping[str, object] = {
+    "preserve_insertion_order": True,
+    "default_order": "ASCENDING",
+    "default_null_order": "NULLS_LAST",
+    "default_collation": "",
+    "integer_division": False,
+    "enable_progress_bar": False,
+    "autoinstall_known_extensions": False,
+    # Lets a GROUP BY on up to 2^20 numbered ids use an array in place of a hash table.
+    "perfect_ht_threshold": 20,
+}
+# Keeps the caller's transaction alive when a table that they named does not exist.
+PINNED_IN_TRANSACTION = {
+    "current_transaction_invalidation_policy": "SYNTACTIC_ERRORS_DO_NOT_INVALIDATE"
+}
+
+
+class Session:
+    """A database file, a database in memory or the caller's connection.
+
+    A file is opened when a command first needs it. With `shared`, it is opened read-only until
+    something must be written, so that other programs can read it too.
+    """
+
+    def __init__(
+        self,
+        database: Database,
+        resources: connection.Resources,
+        messages: Messages,
+        *,
+        read_only: bool = False,
+        shared: bool = False,
+    ) -> None:
+        self.messages = messages
+        self.path: Path | None = None
+        self._connection: duckdb.DuckDBPyConnection | None = None
+        self._borrowed = isinstance(database, duckdb.DuckDBPyConnection)
+        if isinstance(database, duckdb.DuckDBPyConnection):
+            self._connection = database
+        elif database != ":memory:":
+            self.path = Path(database).expanduser()
+        self._resources = resources
+        self._read_only = read_only
+        self._writing = not (read_only or shared)
+        self._closed = False
+        self._lifetime = ExitStack()
+        self._cleanup = ExitStack()
+        self._numbers = count()
+        self._scratch: list[str] = []
+        self._in_transaction = False
+
+    @property
+    def connection(self) -> duckdb.DuckDBPyConnection:
+        if self._closed:
+            raise RecsqlError("This recommender is closed. Call recsql.connect() again.")
+        if self._connection is None:
+            settings = self._resources.settings()
+            if self.path:
+                self._connection = connection.open_file(self.path, write=self._writing)
+            else:
+                self._connection = duckdb.connect()
+                spill = tempfile.TemporaryDirectory(prefix="recsql-")
+                settings["temp_directory"] = self._lifetime.enter_context(spill)
+            self._set(settings)
+        return self._connection
+
+    def close(self) -> None:
+        self._disconnect()
+        self._lifetime.close()
+        self._closed = True
+
+    def _disconnect(self) -> None:
+        if self._connection is not None and not self._borrowed:
+            self._connection.close()
+            self._connection = None
+
+    @contextmanager
+    def command(self, *, write: bool = False, create: bool = False) -> Iterator[None]:
+        """The scope of one command. A file that it creates stays only if the command succeeds."""
+        created = None
+        try:
+            with self._cleanup:
+                if create and not self._read_only and self.path and connection.is_blank(self.path):
+                    connection.create(created := self.path)
+                self._writing |= write and not self._read_only
+                self._pin()
+                if write:
+                    self.make_writable()
+                yield
+        except BaseException as error:
+            if created:
+                self._disconnect()
+                for leftover in created, Path(f"{created}.wal"):
+                    leftover.unlink(missing_ok=True)
+            if isinstance(error, duckdb.Error | OSError | UnicodeError):
+                raise _explained(error) from error
+            raise
+        finally:
+            self.messages.progress("")
+
+    def make_writable(self) -> None:
+        """Reopens a shared file for writing, which drops the scratch tables."""
+        if self.path and not self._writing and not self._read_only:
+            self._disconnect()
+            self._writing = True
+            try:
+                self._pin()
+            except ReadOnlyError:
+                self._writing = False
+                self._pin()
+                raise
+        query = "select readonly from duckdb_databases() where database_name = current_database()"
+        if self.value(query):
+            raise ReadOnlyError("The database is open read-only.")
+
+    def _pin(self) -> None:
+        wanted = dict(PINNED)
+        if self._borrowed:
+            self._in_transaction = len({self.value("select txid_current()") for _ in "12"}) == 1
+            wanted |= self._resources.settings()
+            wanted |= PINNED_IN_TRANSACTION if self._in_transaction else {}
+        listed = ", ".join(f"current_setting('{name}')" for name in wanted)
+        before = dict(zip(wanted, self.tuples(f"select {listed}")[0], strict=True))
+        changed = [name for name in wanted if before[name] != wanted[name]]
+        self._set({name: wanted[name] for name in changed})
+        self._cleanup.callback(self._restore, {name: before[name] for name in changed})
+
+    def _restore(self, settings: Mapping[str, object]) -> None:
+        # After an interrupt the caller's transaction may refuse every statement.
+        with suppress(duckdb.Error):
+            if self._connection is not None:
+                self.drop(*self._scratch)
+                self._set(settings)
+
+    def _set(self, settings: Mapping[str, object]) -> None:
+        for name, value in settings.items():
+            self.execute(f"set {name} = {sql.text(str(value))}")
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing. Inside the caller's transaction, the commit is theirs."""
+        if self._in_transaction:
+            yield
+            return
+        self.execute("begin")
+        try:
+            yield
+            self.execute("commit")
+        except BaseException:
+            with suppress(duckdb.Error):
+                self.execute("rollback")
+            raise
+
+    def execute(self, *statements: str) -> None:
+        for statement in statements:
+            self.connection.execute(statement)
+
+    def tuples(self, query: str) -> list[tuple[Any, ...]]:
+        return self.connection.execute(query).fetchall()
+
+    def value(self, query: str) -> Any:
+        return self.tuples(query)[0][0]
+
+    def rows(self, query: str) -> list[Row]:
+        tuples = self.tuples(query)
+        names = [column[0] for column in self.connection.description or []]
+        return [Row(**dict(zip(names, row, strict=True))) for row in tuples]
+
+    def row(self, query: str) -> Row:
+        return self.rows(query)[0]
+
+    def count(self, relation: str) -> int:
+        return int(self.value(f"select count(*) from {relation}"))
+
+    def columns(self, query: str) -> dict[str, str]:
+        """The name and type of each column."""
+        return {row[0]: row[1] for row in self.tuples(f"describe {query}")}
+
+    def probe(self, query: str) -> list[tuple[Any, ...]]:
+        """Tries a file on a connection of its own, so that an error spoils no transaction."""
+        with self.connection.cursor() as cursor:
+            cursor.execute("set enable_progress_bar = false")
+            return cursor.execute(query).fetchall()
+
+    def prefix(self) -> str:
+        """The start of names for scratch tables that no others share."""
+        return f"recsql_scratch_{next(self._numbers)}_"
+
+    def table(self, query: str, name: str | None = None) -> str:
+        """Keeps a query's rows until the command ends, and returns the table's name."""
+        name = name or f"{self.prefix()}rows"
+        self._scratch.append(name)
+        self.execute(f"create temp table {name} as\n{query}")
+        return name
+
+    def gather(self, table: str | None, query: str) -> str:
+        """Adds a query's rows to a scratch table, or to a new one."""
+        if not table:
+            return self.table(query)
+        self.execute(f"insert into {table}\n{query}")
+        return table
+
+    def drop(self, *names: str) -> None:
+        for name in names:
+            self.execute(f"drop table if exists temp.{name}")
+            self._scratch.remove(name)
+
+    def drop_all(self, prefix: str) -> None:
+        self.drop(*(name for name in self._scratch if name.startswith(prefix)))
+
+    def run_steps(self, steps: Sequence[Mapping[str, Any]], label: str) -> None:
+        for done, step in enumerate(steps):
+            self.messages.progress(f"{label} {done / len(steps):.0%}")
+            self.table(step["sql"], step["name"])
+            self.drop(*step["frees"])
+
+    def scratch_file(self) -> Path:
+        """A free path in a private folder that lasts until the command ends."""
+        folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="recsql-"))
+        return Path(folder) / "rows"
+
+    def register(self, frame: object) -> str:
+        """A name under which SQL reads a DataFrame until the command ends."""
+        name = f"{self.prefix()}frame"
+        self.connection.register(name, frame)
+        self._cleanup.callback(self._unregister, name)
+        return name
+
+    def _unregister(self, name: str) -> None:
+        with suppress(duckdb.Error):
+            self.connection.unregister(name)
+
+
+def _explained(error: Exception) -> BaseException:
+    if isinstance(error, BrokenPipeError):
+        return error
+    if isinstance(error, duckdb.InterruptException):
+        return KeyboardInterrupt()
+    if isinstance(error, duckdb.OutOfMemoryException):
+        return RecsqlError(
+            f"{str(error).splitlines()[0]}\nRaise --memory-limit, lower --threads, or free disk."
+        )
+    if isinstance(error, OSError) and error.filename:
+        return RecsqlError(f"{error.filename}: {error.strerror}.")
+    return RecsqlError(str(error).split("\n\n")[0])

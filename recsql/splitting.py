@@ -1,0 +1,59 @@
+"""Checks that a split can be made and used, and says what to do where it cannot."""
+
+from collections.abc import Collection
+
+from recsql.errors import RecsqlError
+from recsql.messages import count
+from recsql.session import Session
+from recsql.settings import Split
+
+
+def describe(split: Split) -> str:
+    share = f"{split.test_size * 100:g}%"
+    return {
+        "rating": f"about {share} of the ratings, by hash with seed {split.seed}",
+        "user": f"about {share} of the users, by hash with seed {split.seed}",
+        "within-user": f"{share} of each user's ratings, by hash with seed {split.seed}",
+        "time": f"the latest {share} of the ratings",
+        "given": "the given test rows",
+    }[split.by]
+
+
+def check_times(session: Session, ratings: str, split: Split) -> None:
+    if split.by == "time" and (untimed := session.count(f"{ratings} where rated_at is null")):
+        raise RecsqlError(
+            f"A split by time needs every rating's time, and that of {count(untimed, 'rating')} "
+            "is absent or could not be read for certain.\nLoad them with --time COLUMN or "
+            '--time-format (such as "%d/%m/%Y"), or choose another split with --by.'
+        )
+
+
+def require_sides(sides: Collection[str | None], split: Split) -> None:
+    """Refuses a split whose rows have only these sides, unless it can be evaluated."""
+    if None in sides:
+        raise RecsqlError(
+            "Some ratings are on neither side of the given split. Insert their sides into "
+            "recsql_sides, or run `recsql split` to split by hash."
+        )
+    for side, larger in ("train", "smaller"), ("test", "larger"):
+        if side not in sides:
+            advice = (
+                "Mark some rows for it, or run `recsql split` to split by hash"
+                if split.by == "given"
+                else f"Split with a {larger} --test-size, another --seed or another --by"
+            )
+            raise RecsqlError(
+                f"The {side} side is empty when holding out {describe(split)}.\n{advice}."
+            )
+
+
+def sides_of(session: Session, relation: str) -> list[str | None]:
+    return [side for (side,) in session.tuples(f"select distinct split from {relation}")]
+
+
+def check_folds(session: Session, folded: str, folds: int, split: Split) -> None:
+    found = [fold for (fold,) in session.tuples(f"select distinct fold from {folded}")]
+    if len(found) < 2 or not set(range(folds)) <= set(found):
+        advice = "a larger --test-size" if split.by == "time" else "fewer --folds, or another seed"
+        what = "users" if split.by == "user" else "ratings"
+        raise RecsqlError(f"A fold is empty: there are too few {what}. Try {advice}.")

@@ -1,0 +1,65 @@
+{# Files as relations with the columns c0, c1, ... A `path` is a literal. #}
+
+{% macro read_text(path, width, max_line, options) %}
+read_csv(
+    {{ path }},
+    columns = { {% for at in range(width) %}'c{{ at }}': 'varchar'{{ ", " if not loop.last }}{% endfor %} },
+    auto_detect = false, header = false, hive_partitioning = false, compression = 'none',
+    max_line_size = {{ max_line }}, buffer_size = {{ 2 * max_line }},
+    {{ options }}
+)
+{% endmacro %}
+
+
+{# `extra` holds what stands beyond the last column.
+   Short rows are padded only where nothing is quoted: with padding, DuckDB passes silently over
+   all that follows an unclosed quote. #}
+{% macro read_delimited(path, dialect, skip, width, max_line) %}
+{% set options = "delim = " ~ recsql.text(dialect.delimiter) ~ ", skip = " ~ skip %}
+{% if dialect.quoted %}
+(
+    select *, cast(null as varchar) as extra
+    from {{ recsql.read_text(path, width, max_line, options ~ ", quote = '\"', escape = '\"'") | indent }}
+)
+{% else %}
+{{ recsql.with_extra(recsql.read_text(path, width + 2, max_line, options ~ ", quote = '', strict_mode = false, null_padding = true"), width, 2) }}
+{% endif %}
+{% endmacro %}
+
+
+{# The CSV that recsql wrote itself, with one further column for what was beyond the last. #}
+{% macro read_regular(path, width, max_line) %}
+{{ recsql.with_extra(recsql.read_text(path, width + 1, max_line, "delim = ',', quote = '\"', escape = '\"'"), width, 1) }}
+{% endmacro %}
+
+
+{% macro with_extra(relation, width, spare) %}
+(
+    select
+        *,
+        case
+            {% for at in range(width, width + spare) %}
+            when c{{ at }} is not null and trim(c{{ at }}) <> '' then c{{ at }}
+            {% endfor %}
+        end as extra
+    from {{ relation | indent }}
+)
+{% endmacro %}
+
+
+{% macro read_json_records(path, keys) %}
+read_json(
+    {{ path }},
+    columns = { {% for key in keys %}{{ recsql.text(key) }}: 'varchar'{{ ", " if not loop.last }}{% endfor %} },
+    format = 'auto', records = true, hive_partitioning = false, compression = 'uncompressed'
+)
+{% endmacro %}
+
+
+{# Each list of keys that the records of a JSON file have, the commonest first. #}
+{% macro json_key_lists(path) %}
+select json_keys(json) as names
+from read_json_objects({{ path }}, format = 'auto', hive_partitioning = false, compression = 'uncompressed')
+group by names
+order by count(*) desc, names asc
+{% endmacro %}

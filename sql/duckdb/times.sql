@@ -1,0 +1,81 @@
+{# Times from cells. Whatever cannot be read for certain is null. #}
+
+{# A number is a count since 1970, or a date such as 20260304 or 20260304091502. #}
+{% macro time_from_number(number) -%}
+case
+    when {{ number }} between 1e8 and 1e11 then make_timestamp(cast({{ number }} * 1e6 as bigint))
+    else coalesce(
+        case
+            when {{ number }} between 19e6 and 21e6 or {{ number }} between 19e12 and 21e12
+                then try_strptime(cast(cast({{ number }} as bigint) as varchar), ['%Y%m%d', '%Y%m%d%H%M%S'])
+        end,
+        case
+            when abs({{ number }}) < 1e19
+                then make_timestamp(cast({{ recsql.epoch_seconds(number) | indent(16) }} * 1e6 as bigint))
+        end
+    )
+end
+{%- endmacro %}
+
+
+{# Text is a date, then perhaps a time of day, then perhaps an offset from UTC.
+   `order` says how 3/4/2026 is read: "%d/%m", "%m/%d", or none where the column leaves it open. #}
+{% macro time_from_spelling(text, order) -%}
+{% set dates = ["%d/%b/%y", "%d/%b/%Y", "%d/%B/%Y", "%b/%d/%Y", "%B/%d/%Y", "%a/%d/%b/%Y", "%A/%B/%d/%Y", "%A/%d/%B/%Y"] %}
+{% set dates = ([order ~ "/%y", order ~ "/%Y"] if order else []) + dates %}
+{% set pattern = "^(.+?)(?:(?:T|,? +(?:at +)?)(\\d\\d?:\\d\\d(?::\\d\\d(?:\\.\\d+)?)?) ?([AP]M)? ?(?:Z|UTC|GMT)? ?(?:([+-])(\\d\\d?):?(\\d\\d)?)?)?$" %}
+case
+    when length({{ text }}) in (10, 19) and {{ text }} like '____-__-__%' and {{ text }} not like '%M'
+        then try_cast({{ text }} as timestamp)
+    else list_transform(
+        [regexp_extract(
+            upper(trim(replace({{ text }}, chr(8239), ' '))), '{{ pattern }}',
+            ['day', 'clock', 'half', 'sign', 'hours', 'minutes']
+        )],
+        lambda part: case
+            when regexp_matches(part.day, '^\d{4}\D') then try_strptime(regexp_replace(part.day, '\D', '/', 'g'), '%Y/%m/%d')
+            else try_strptime(regexp_replace(part.day, '[-., ]+', '/', 'g'), {{ recsql.text_list(dates) }})
+        end
+        + (case
+            when part.clock = '' then time '00:00'
+            when part.half = '' then try_cast(part.clock as time)
+            else cast(try_strptime(part.clock || part.half, ['%I:%M%p', '%I:%M:%S%p']) as time)
+        end).epoch().to_seconds()
+        - to_minutes(
+            coalesce(60 * try_cast(part.sign || part.hours as integer), 0)
+            + coalesce(try_cast(part.sign || nullif(part.minutes, '') as integer), 0)
+        )
+    )[1]
+end
+{%- endmacro %}
+
+
+{% macro time_from(kind, order, format) -%}
+{% if format -%}
+cast(timezone('UTC', try_strptime(trim(cast(time_cell as varchar)) || '{{ "" if "%z" in format else "+00" }}', {{ recsql.text(format ~ ("" if "%z" in format else "%z")) }})) as timestamp)
+{%- elif kind == "time" -%}
+time_cell
+{%- elif kind == "text" -%}
+coalesce(
+    {{ recsql.time_from_number("try_cast(time_cell as double)") | indent }},
+    {{ recsql.time_from_spelling("time_cell", order) | indent }}
+)
+{%- else -%}
+{{ recsql.time_from_number("cast(time_cell as double)") }}
+{%- endif %}
+{%- endmacro %}
+
+
+{# Whether any date such as 3/4/2026 must have the day first, and whether any must have the month first.
+   Dates with dots have the day first wherever they are written. #}
+{% macro date_orders(relation, cell) %}
+with parts as (
+    select distinct regexp_extract({{ cell }}, '^ *(\d\d?)([-/.]) ?(\d\d?)[-/.]', ['one', 'mark', 'two']) as part
+    from {{ relation }}
+)
+
+select
+    bool_or(try_cast(part.one as integer) > 12 or part.mark = '.') as day_first,
+    bool_or(try_cast(part.two as integer) > 12) as month_first
+from parts
+{% endmacro %}

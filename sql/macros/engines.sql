@@ -1,0 +1,140 @@
+{# Every expression that differs between engines. `spelling` picks the one for the engine in use. #}
+
+{% macro engine() %}
+{% do return("spark" if target.type == "databricks" else target.type) %}
+{% endmacro %}
+
+
+{% macro spelling(usual) %}
+{% do return(kwargs.get(recsql.engine(), usual)) %}
+{% endmacro %}
+
+
+{% macro as_double(value) -%}
+cast({{ value }} as {{ recsql.spelling("double", postgres="double precision", bigquery="float64") }})
+{%- endmacro %}
+
+
+{% macro as_text(value) -%}
+cast({{ value }} as {{ recsql.spelling("varchar", spark="string", bigquery="string") }})
+{%- endmacro %}
+
+
+{% macro as_integer(value) -%}
+cast({{ value }} as {{ recsql.spelling("bigint", bigquery="int64") }})
+{%- endmacro %}
+
+
+{# A string literal. #}
+{% macro text(value) -%}
+{% set escaped = value | replace("\\", "\\\\") | replace("'", "\\'") -%}
+{% set doubled = value | replace("'", "''") -%}
+'{{ recsql.spelling(escaped, duckdb=doubled, postgres=doubled) }}'
+{%- endmacro %}
+
+
+{# An identifier, exactly as it is spelled. #}
+{% macro quoted(name) -%}
+{% set ticked = "`" ~ name | replace("`", "``") ~ "`" -%}
+{{ recsql.spelling('"' ~ name | replace('"', '""') ~ '"', spark=ticked, bigquery=ticked) }}
+{%- endmacro %}
+
+
+{# A name that the user gave, as the engine stores it. Snowflake keeps unquoted names in upper
+   case, so there a name in lower case means that one, unless it comes in double quotes. #}
+{% macro stored_name(name) %}
+{% if name | length > 2 and name[0] == '"' and name[-1] == '"' %}
+    {% do return(name[1:-1] | replace('""', '"')) %}
+{% endif %}
+{% do return(recsql.spelling(name, snowflake=name.upper() if name.islower() else name)) %}
+{% endmacro %}
+
+
+{% macro identifier(name) -%}
+{{ recsql.quoted(recsql.stored_name(name)) }}
+{%- endmacro %}
+
+
+{% macro md5_hex(value) -%}
+{{ recsql.spelling("md5(" ~ value ~ ")", bigquery="to_hex(md5(" ~ value ~ "))") }}
+{%- endmacro %}
+
+
+{# Eight hex digits as an integer. #}
+{% macro from_hex(digits) -%}
+{{ recsql.spelling(
+    recsql.as_integer("'0x' || " ~ digits),
+    postgres=recsql.as_integer("cast('x' || " ~ digits ~ " as bit(32))"),
+    spark=recsql.as_integer("conv(" ~ digits ~ ", 16, 10)"),
+    snowflake="to_number(" ~ digits ~ ", 'XXXXXXXX')",
+) }}
+{%- endmacro %}
+
+
+{# A sort key that orders ids of any type by the bytes of their text. #}
+{% macro byte_order(id) -%}
+{% set text = recsql.as_text(id) -%}
+{{ recsql.spelling(text, postgres=text ~ ' collate "C"', snowflake="collate(" ~ text ~ ", 'utf8')") }}
+{%- endmacro %}
+
+
+{# A join that repeats each row for `series.place` = 1 .. `last`. #}
+{% macro join_series(last) -%}
+{{ recsql.spelling(
+    "cross join lateral generate_series(1, " ~ last ~ ") as series (place)",
+    duckdb="cross join unnest(generate_series(1, " ~ last ~ ")) as series (place)",
+    spark="lateral view explode(sequence(1, " ~ last ~ ")) series as place",
+    snowflake="cross join lateral flatten(input => array_generate_range(1, " ~ last ~ " + 1)) as series",
+    bigquery="cross join unnest(generate_array(1, " ~ last ~ ")) as place",
+) }}
+{%- endmacro %}
+
+
+{% macro series_place() -%}
+{{ recsql.spelling("series.place", snowflake=recsql.as_integer("series.value"), bigquery="place") }}
+{%- endmacro %}
+
+
+{% macro is_nan(number) -%}
+{{ recsql.spelling(number ~ " = " ~ recsql.as_double("'NaN'"), bigquery="is_nan(" ~ number ~ ")") }}
+{%- endmacro %}
+
+
+{% macro is_numeral(text) -%}
+{% set pattern = "'^-?[0-9]+([.][0-9]*)?([eE][+]?[0-9]+)?$'" -%}
+{{ recsql.spelling(
+    "regexp_like(" ~ text ~ ", " ~ pattern ~ ")",
+    duckdb="regexp_matches(" ~ text ~ ", " ~ pattern ~ ")",
+    postgres=text ~ " ~ " ~ pattern,
+    bigquery="regexp_contains(" ~ text ~ ", " ~ pattern ~ ")",
+) }}
+{%- endmacro %}
+
+
+{% macro time_from_seconds(seconds) -%}
+{% set micros = recsql.as_integer(seconds ~ " * 1e6") -%}
+{{ recsql.spelling(
+    "to_timestamp(" ~ seconds ~ ")",
+    spark="timestamp_micros(" ~ micros ~ ")",
+    snowflake="to_timestamp_tz(" ~ micros ~ ", 6)",
+    bigquery="timestamp_micros(" ~ micros ~ ")",
+) }}
+{%- endmacro %}
+
+
+{% macro time_from_text(text) -%}
+cast({{ text }} as {{ recsql.spelling("timestamptz", spark="timestamp", bigquery="timestamp") }})
+{%- endmacro %}
+
+
+{# A number that stops the query with `message`. Engines that have no function for it fail to cast
+   the message. `detail` must be text from a column, or a planner would fail ahead of the rows. #}
+{% macro fail(message, detail) -%}
+{% set whole = recsql.text("recsql: " ~ message ~ " ") ~ " || " ~ detail -%}
+{{ recsql.spelling(
+    recsql.as_double(whole),
+    duckdb="error(" ~ whole ~ ")",
+    spark="raise_error(" ~ whole ~ ")",
+    bigquery="error(" ~ whole ~ ")",
+) }}
+{%- endmacro %}

@@ -1,0 +1,116 @@
+{# The statements that differ between engines. Each macro yields a list. #}
+
+{% macro script_mark() -%}
+'Built by recsql, which replaces it on each run.'
+{%- endmacro %}
+
+
+{# On PostgreSQL, `create schema if not exists` needs a right that the owner of an existing schema may lack. #}
+{% macro opening(schema) %}
+{% set name = recsql.dotted(schema) %}
+{% set create = "create schema if not exists " ~ name %}
+{% do return(recsql.spelling(
+    [create],
+    duckdb=["begin", create],
+    postgres=[
+        "begin",
+        "set local client_min_messages = warning",
+        "set local standard_conforming_strings = on",
+        "set local jit = off",
+        "set local work_mem = '128MB'",
+        "do " ~ recsql.text("begin if to_regnamespace(" ~ recsql.text(name) ~ ") is null then " ~ create ~ "; end if; end"),
+    ],
+)) %}
+{% endmacro %}
+
+
+{% macro closing() %}
+{% do return(recsql.spelling([], duckdb=["commit"], postgres=["commit"])) %}
+{% endmacro %}
+
+
+{# Fails if a result's name is taken by a table without the mark. #}
+{% macro ownership_checks(schema, names) %}
+{% set at, mark, engine = recsql.dotted(schema) ~ ".", recsql.script_mark(), recsql.engine() %}
+{% set about = "Stop if a result would replace a table that recsql did not build." %}
+{% if engine == "spark" %}
+    {# Spark has no catalog to query, but it refuses to cast a table's missing mark. #}
+    {% do return(recsql.explained(about, recsql.spark_checks(at, names))) %}
+{% endif %}
+{% set home = recsql.text(schema[-1]) %}
+{% set check %}
+with existing as (
+    {% if engine == "postgres" %}
+    select
+        relname as table_name,
+        obj_description(oid, 'pg_class') as remark
+    from pg_catalog.pg_class
+    where relnamespace = to_regnamespace({{ recsql.text(at[:-1]) }})
+    {% elif engine == "duckdb" %}
+    select
+        table_name,
+        table_comment as remark
+    from information_schema.tables
+    where
+        lower(table_schema) = lower({{ home }})
+        and table_catalog = {{ recsql.text(schema[0]) if schema | length > 1 else "current_database()" }}
+    {% elif engine == "snowflake" %}
+    select
+        table_name,
+        comment as remark
+    from {{ recsql.quoted(schema[0]) ~ "." if schema | length > 1 }}information_schema.tables
+    where table_schema = {{ home }}
+    {% else %}
+    select
+        listed.table_name,
+        trim(described.option_value, '"') as remark
+    from {{ at }}INFORMATION_SCHEMA.TABLES as listed
+    left join {{ at }}INFORMATION_SCHEMA.TABLE_OPTIONS as described
+        on listed.table_name = described.table_name and described.option_name = 'description'
+    {% endif %}
+)
+
+select {{ recsql.fail("choose another --schema, as this one holds a table that recsql did not build:", "table_name") }} as refusal
+from existing
+where
+    lower(table_name) in (
+        '{{ names | join("',\n        '") }}'
+    )
+    and coalesce(remark, '') <> {{ mark }}
+{% endset %}
+{% do return(recsql.explained(about, [check | trim])) %}
+{% endmacro %}
+
+
+{% macro build_table(name, query) %}
+{% do return(recsql.spelling(
+    ["create or replace table " ~ name ~ " as\n" ~ query],
+    postgres=["create unlogged table " ~ name ~ " as\n" ~ query, "analyze " ~ name],
+    spark=["drop table if exists " ~ name, "create table " ~ name ~ " using parquet as\n" ~ query],
+    snowflake=["create or replace transient table " ~ name ~ " as\n" ~ query],
+)) %}
+{% endmacro %}
+
+
+{# PostgreSQL refills the old table, so that the views and grants on it stay. #}
+{% macro publish(scratch, name) %}
+{% set mark, rows = recsql.script_mark(), "select * from " ~ scratch %}
+{% set comment = "comment on table " ~ name ~ " is " ~ mark %}
+{% do return(recsql.spelling(
+    ["create or replace table " ~ name ~ " as " ~ rows, comment],
+    postgres=[
+        "create table if not exists " ~ name ~ " (like " ~ scratch ~ ")",
+        comment,
+        "truncate " ~ name,
+        "insert into " ~ name ~ " " ~ rows,
+        "analyze " ~ name,
+    ],
+    spark=[
+        "alter table " ~ scratch ~ " set tblproperties ('recsql' = " ~ mark ~ ")",
+        "drop table if exists " ~ name,
+        "alter table " ~ scratch ~ " rename to " ~ name,
+    ],
+    snowflake=["create or replace table " ~ name ~ " copy grants comment = " ~ mark ~ " as " ~ rows],
+    bigquery=["create or replace table " ~ name ~ " options (description = " ~ mark ~ ") as " ~ rows],
+)) %}
+{% endmacro %}
