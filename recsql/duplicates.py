@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 from recsql.errors import RecsqlError
+from recsql.fitting import Numbered, spans
 from recsql.messages import count, quote
 from recsql.session import Session
 from recsql.settings import Duplicates, Reading
 from recsql.templates import sql
 
+MAX_BITMAP = 2**30
 ROWS_PER_PASS = 1_000_000
 MAX_PASSES = 16
 
@@ -20,12 +22,10 @@ class Repeated:
 
 
 def find(session: Session, rows: str, policy: Duplicates = Reading.duplicates) -> Repeated | None:
-    """`rows` is a query from `in_order`. The table holds one row per repeated pair."""
-    session.messages.progress("Looking for duplicates")
-    suspects = _repeated_hashes(session, rows)
-    if suspects is None:
+    """`rows` is a query from `in_order` or `suspects`. The table has a row per repeated pair."""
+    if not rows:
         return None
-    table = session.table(sql.repeated_pairs(rows, suspects, policy))
+    table = session.table(sql.repeated_pairs(rows, policy))
     pairs, dropped = session.tuples(f"select count(*), sum(n_rows - 1) from {table}")[0]
     if not pairs:
         return None
@@ -43,20 +43,22 @@ def find(session: Session, rows: str, policy: Duplicates = Reading.duplicates) -
     return Repeated(table, pairs, dropped)
 
 
-def _repeated_hashes(session: Session, rows: str) -> str | None:
-    """A table of the pair hashes that occur twice, or None for the usual, clean input.
-
-    Several passes over a share of the hashes each are faster than one, in a fraction of the memory.
-    """
-    hashes = session.table(sql.pair_hashes(rows))
-    passes = min(session.count(hashes) // ROWS_PER_PASS + 1, MAX_PASSES)
-    shares = [sql.hash_share(hashes, number, passes) for number in range(passes)]
-    repeating = [share for share in shares if session.value(sql.has_repeats(share))]
-    suspects = None
-    for share in repeating:
-        suspects = session.gather(suspects, sql.repeated_hashes(share))
-    session.drop(hashes)
-    return suspects
+def suspects(numbered: Numbered, rows: str) -> str:
+    """Narrows `rows`, the ratings that were numbered, to the users who rated an item twice."""
+    session, ratings = numbered.session, numbered.ratings
+    users, items = numbered.sizes.values()
+    session.messages.progress("Looking for duplicates")
+    if users * items <= MAX_BITMAP:
+        repeaters = session.table(sql.repeaters_by_bitmap(ratings, items))
+    else:
+        # Several passes over a share of the users each are faster than one, in far less memory.
+        passes = min(session.count(ratings) // ROWS_PER_PASS + 1, MAX_PASSES)
+        repeaters = ""
+        for first, last in spans(users, passes):
+            repeaters = session.gather(repeaters, sql.repeaters_by_count(ratings, first, last))
+    if not session.count(repeaters):
+        return ""
+    return str(sql.rows_of(rows, repeaters, numbered.keys["user"]))
 
 
 def _example(session: Session, table: str, condition: str) -> str:

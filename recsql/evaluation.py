@@ -4,7 +4,7 @@ from recsql import splitting
 from recsql.errors import RecsqlError
 from recsql.fitting import Numbered
 from recsql.messages import count
-from recsql.session import Session
+from recsql.session import Row, Session
 from recsql.settings import Fit, Settings, Split
 from recsql.store import Store
 from recsql.templates import sql
@@ -74,19 +74,23 @@ def _explained(
 
 
 def _ordered(session: Session, errors: str, segments: bool) -> str:
-    if not segments and (gains := describe_gains(session, errors)):
+    if not segments and (gains := _describe_gains(session, errors)):
         session.messages.note(gains)
     rows = f"select * from {errors}" + (" where split = 'test'" if segments else "")
     return str(sql.in_reading_order(rows, list(_groups(segments))))
 
 
-def describe_gains(session: Session, errors: str) -> str:
+def _describe_gains(session: Session, errors: str) -> str:
     gains = [
         f"{row.model} is {abs(row.gain):.1%} {'better' if row.gain >= 0 else 'worse'}"
         for row in session.rows(sql.gains(errors))
         if row.gain is not None
     ]
     return f"Test RMSE against the mean: {', '.join(gains)}." if gains else ""
+
+
+def has_settled(model: Row) -> bool:
+    return bool(model.last_change <= SETTLED * model.noise**0.5 + 1e-12)
 
 
 def describe_fit(session: Session, model: str, fit: Fit, label: str) -> None:
@@ -96,7 +100,7 @@ def describe_fit(session: Session, model: str, fit: Fit, label: str) -> None:
             for name in ("lambda_user", "lambda_item")
         )
         scale = f"clipped to {row.scale_min:g}..{row.scale_max:g}" if fit.clip else "not clipped"
-        settled = row.last_change <= SETTLED * row.noise**0.5 + 1e-12
+        settled = has_settled(row)
         session.messages.note(
             f"{label}: lambdas {lambdas}; predictions {scale}.\n"
             f"  {'Settled' if settled else 'Still moving'} after "

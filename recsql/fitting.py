@@ -1,7 +1,7 @@
 """Fits ratings in scratch tables. Nothing here writes to the database."""
 
+import math
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 from typing import Any
 
 from recsql.session import Session
@@ -9,8 +9,15 @@ from recsql.settings import Fit, Split
 from recsql.templates import sql
 
 SIDES = ("user", "item")
-# DuckDB joins by array index while the keys span at most 2^20 values.
-JOIN_RANGE = 1_000_000
+# DuckDB joins and groups by array index while the ids span at most 2^20 values. Each span costs
+# a scan of the ratings, so beyond a few of them a hash table is the faster way.
+MAX_SPAN = 1_000_000
+MAX_SPANS = 8
+
+
+def spans(size: int, parts: int) -> list[tuple[int, int]]:
+    """The numbers 1..size as even spans, each its first and last."""
+    return [(size * part // parts + 1, size * (part + 1) // parts) for part in range(parts)]
 
 
 class Numbered:
@@ -27,17 +34,27 @@ class Numbered:
             side: session.table(sql.numbered_keys(ratings, side, split.seed)) for side in SIDES
         }
         self.sizes = {side: session.count(keys) for side, keys in self.keys.items()}
-        self.hashed = f"({sql.hashed_ratings(ratings, *self.keys.values(), split.by, 'code')})"
         self.ranges = {
-            side: [(low + 1, low + JOIN_RANGE) for low in range(0, size, JOIN_RANGE)]
+            side: spans(size, math.ceil(size / MAX_SPAN))
             for side, size in self.sizes.items()
-            if size > JOIN_RANGE
+            if MAX_SPAN < size <= MAX_SPAN * MAX_SPANS
         }
+        self._ratings = ""
+        self.use(ratings)
 
-    @cached_property
+    def use(self, ratings: str) -> None:
+        """Takes these ratings, of the same users and items, in place of the earlier ones."""
+        if self._ratings:
+            self.session.drop(self._ratings)
+        self._ratings = ""
+        self.hashed = f"({sql.hashed_ratings(ratings, *self.keys.values(), self.split.by, 'code')})"
+
+    @property
     def ratings(self) -> str:
-        """A table of (user_id, item_id, rating, split)."""
-        return self.session.table(sql.compact_split(self.hashed, self.split))
+        """A table of (user_id, item_id, rating, split), made when it is first needed."""
+        if not self._ratings:
+            self._ratings = self.session.table(sql.compact_split(self.hashed, self.split))
+        return self._ratings
 
     def fit(self, ratings: str, fit: Fit, label: str) -> Mapping[str, Any]:
         prefix = self.session.prefix()

@@ -67,18 +67,20 @@ class Incoming:
         if request.gives_split:
             self.sides = self._given_sides(self.sides if onto else None)
         rows = sql.in_order(stored, self.staged)
-        self.repeated = duplicates.find(session, rows, reading.duplicates)
         self.ratings = f"({rows})" if onto else self.staged
+        split = settings.split
+        self.numbered = Numbered(session, sql.with_sides(self.ratings, self.sides, split), split)
+        suspects = duplicates.suspects(self.numbered, rows)
+        self.repeated = duplicates.find(session, suspects, reading.duplicates)
         if self.repeated:
             self.ratings = f"({sql.settled(self.ratings, self.repeated.table)})"
+            self.numbered.use(sql.with_sides(self.ratings, self.sides, split))
             kept = "their mean" if reading.duplicates == "mean" else "the latest"
             session.messages.note(
                 f"{count(self.repeated.dropped, 'duplicate')}: of each user's ratings of one item, "
                 f"{kept} counts."
             )
-        check_times(session, self.ratings, settings.split)
-        with_sides = sql.with_sides(self.ratings, self.sides, settings.split)
-        self.numbered = Numbered(session, with_sides, settings.split)
+        check_times(session, self.ratings, split)
 
     def _given_sides(self, stored: str | None) -> str:
         sides = self.session.table(sql.given_sides(self.staged, stored))

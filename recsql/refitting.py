@@ -45,16 +45,18 @@ def _refit(store: Store, settings: Settings, *, stale: bool) -> list[str]:
     ratings, sides, changes = store.ratings, f"{at}recsql_sides", []
     if not session.count(ratings):
         raise RecsqlError("The table `ratings` is empty. Run `recsql load FILE`.")
-    if stale and (repeated := duplicates.find(session, sql.in_order([ratings]))):
+    numbered = Numbered(session, sql.with_sides(ratings, sides, settings.split), settings.split)
+    suspects = duplicates.suspects(numbered, sql.in_order([ratings])) if stale else ""
+    if repeated := duplicates.find(session, suspects):
         session.messages.warn(
             f"`ratings` held {count(repeated.pairs, 'pair')} more than once. The latest rating "
             "counts; the earlier ones are now in the table recsql_superseded."
         )
         changes = [sql.keep_superseded(at, repeated.table), *sql.settle(ratings, repeated.table)]
         ratings = f"({sql.settled(ratings, repeated.table)})"
+        numbered.use(sql.with_sides(ratings, sides, settings.split))
 
     checksum = session.value(sql.checksum(ratings, sides))
-    numbered = Numbered(session, sql.with_sides(ratings, sides, settings.split), settings.split)
     only_split = not stale and settings.fit == store.current.fit
     rows = numbered.fit_rows(settings.fit, ["train"] if only_split else ["all", "train"])
     return [*changes, *sql.store_fit(at, rows, checksum)]

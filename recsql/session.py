@@ -231,10 +231,16 @@ class Session:
         self.drop(*(name for name in self._scratch if name.startswith(prefix)))
 
     def run_steps(self, steps: Sequence[Mapping[str, Any]], label: str) -> None:
-        for done, step in enumerate(steps):
-            self.messages.progress(f"{label} {done / len(steps):.0%}")
-            self.table(step["sql"], step["name"])
-            self.drop(*step["frees"])
+        """No step's rows need an order, and the parts of a union then run side by side."""
+        self._set({"preserve_insertion_order": False})
+        try:
+            for done, step in enumerate(steps):
+                self.messages.progress(f"{label} {done / len(steps):.0%}")
+                self.table(step["sql"], step["name"])
+                self.drop(*step["frees"])
+        finally:
+            with suppress(duckdb.Error):
+                self._set({"preserve_insertion_order": True})
 
     def scratch_file(self) -> Path:
         """A free path in a private folder that lasts until the command ends."""

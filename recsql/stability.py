@@ -8,20 +8,26 @@ from recsql.errors import RecsqlError
 from recsql.fitting import SIDES, Numbered
 from recsql.reading.sources import Source
 from recsql.reading.staging import Staging
-from recsql.settings import Column, Model, Reading
+from recsql.settings import Column, Model, Reading, Split
 from recsql.store import Store
 from recsql.templates import sql
 
 
 class Stability:
-    """Each method gives a training fit, as {side: relation of (id, bias)}."""
+    """Training fits, each as {side: relation of (id, bias)}."""
 
     def __init__(self, store: Store, model: Model) -> None:
         self.store, self.session = store, store.session
         self.column = sql.bias_columns()[model]
-        split = store.current.split
-        # No seed moves a given split or one by time, so their repeats are split by rating.
-        self.seeded = split if split.by not in ("given", "time") else replace(split, by="rating")
+
+    def split_at(self, step: int) -> Split:
+        """The split whose seed comes `step` after the stored one.
+
+        No seed moves a given split or one by time, so their repeats are split by rating.
+        """
+        split = self.store.current.split
+        by = "rating" if split.by in ("given", "time") else split.by
+        return replace(split, by=by, seed=split.seed + step)
 
     def stored(self) -> Mapping[str, str]:
         fitted = self.store.fitted("train")
@@ -33,8 +39,7 @@ class Stability:
         }
 
     def at_seed(self, step: int) -> Mapping[str, str]:
-        """The fit on the seed that comes `step` after the stored one."""
-        split = replace(self.seeded, seed=self.seeded.seed + step)
+        split = self.split_at(step)
         if split == self.store.current.split:
             return self.stored()
         return self._fit(evaluation.numbered(self.store, split))

@@ -90,7 +90,7 @@ def tune(store: Store, search: Search, fit: Fit) -> str:
     best = session.row(f"select * from {table} limit 1")
     winner = cells[best.cell]
     _describe(store, best, winner, (users, items), search)
-    keep = sql.store_tuning(store.at, table, bool(search.folds), basis(store))
+    keep = sql.store_tuning(store.at, table, search.folds, basis(store))
     if search.apply:
         chosen = replace(fit, lambda_user=winner[0], lambda_item=winner[1])
         refitting.apply(store, replace(store.current, fit=chosen), keep)

@@ -144,7 +144,7 @@ def read(
         or not text.is_ascii
         or (text.has_tabs and dialect.delimiter != "\t"),
         headings=sum(map(bool, rows[:start])),
-        count_empty_lines=text.count_empty_lines,
+        count_empty_lines=lambda read: text.count_empty_lines(read + sum(map(bool, rows[:skip]))),
     )
 
 

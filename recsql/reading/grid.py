@@ -29,7 +29,8 @@ class Grid:
     # False where no cell can have spaces round it.
     padded: bool = True
     headings: int = 0
-    count_empty_lines: Callable[[], int] = lambda: 0
+    # Takes the number of rows that the query gave, or 0 if that is not known.
+    count_empty_lines: Callable[[int], int] = lambda rows: 0
     # The column that holds a DataFrame's index.
     index: int | None = None
 

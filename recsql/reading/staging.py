@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import duckdb
 
@@ -52,7 +52,8 @@ class _Part:
     mapping: str
     classified: str
     is_matrix: bool
-    tally: Counter[str] = field(default_factory=Counter)
+    tally: Counter[str]
+    staged: int = 0
 
 
 class Staging:
@@ -108,6 +109,7 @@ class Staging:
             part = self._parts[row.source]
             if row.status in PROBLEMS:
                 raise self._first_problem(part)
+            part.staged += row.n
             part.tally[row.status] += row.n
             part.tally["bad time"] += row.bad_times if row.status == "loaded" else 0
             passed_over |= row.status != "loaded"
@@ -166,7 +168,7 @@ class Staging:
 
     def _report(self, part: _Part) -> None:
         tally, grid = part.tally, part.grid
-        tally["blank"] += grid.count_empty_lines()
+        tally["blank"] += grid.count_empty_lines(0 if part.is_matrix else part.staged)
         counts = [count(tally["loaded"], "rating")]
         counts += [f"{tally['not rated']:,} not rated"] if tally["not rated"] else []
         counts += [count(tally[it], f"{it} row") for it in ("blank", "heading") if tally[it]]

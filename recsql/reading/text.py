@@ -27,6 +27,7 @@ class Text:
     has_spaces: bool = False
     has_tabs: bool = False
     has_mixed_endings: bool = False
+    line_count: int = 0
 
     def lines(self) -> Iterator[str]:
         with self.path.open(encoding="utf-8-sig", newline="") as file:
@@ -36,8 +37,10 @@ class Text:
         with self.path.open("rb") as file:
             yield from blocks(file, self.path.name)
 
-    def count_empty_lines(self) -> int:
-        """DuckDB passes over these without a word."""
+    def count_empty_lines(self, rows: int) -> int:
+        """DuckDB passes over these without a word. There are none if `rows` fill every line."""
+        if rows >= self.line_count:
+            return 0
         return sum(len(re.findall(rb"\n(?=\r?\n)", b"\n" + block)) for block in self.blocks())
 
 
@@ -97,11 +100,13 @@ def _survey(path: Path, name: str) -> Text:
             text.has_quotes |= b'"' in block
             text.has_spaces |= b" " in block
             text.has_tabs |= b"\t" in block
+            ends = block.count(b"\n")
+            text.line_count += ends + (not block.endswith(b"\n"))
             if b"\r" in block:
                 both = block.count(b"\r\n")
                 endings.add("crlf")
-                text.has_mixed_endings |= not block.count(b"\r") == block.count(b"\n") == both
-            elif b"\n" in block:
+                text.has_mixed_endings |= not block.count(b"\r") == ends == both
+            elif ends:
                 endings.add("lf")
     text.has_mixed_endings |= len(endings) > 1
     return text

@@ -18,46 +18,56 @@ from {{ table }}
 {% endmacro %}
 
 
-{% macro pair_hashes(rows) %}
-select hash(user_id, item_id) as h from ({{ rows }})
+{# The users of numbered ratings who rated an item twice, by one bitmap of the items per user. #}
+{% macro repeaters_by_bitmap(ratings, n_items) %}
+select user_id from {{ ratings }}
+group by user_id
+having count(*) > bit_count(bitstring_agg(item_id, 1, {{ n_items }}))
 {% endmacro %}
 
 
-{% macro hash_share(hashes, number, shares) %}
-select h from {{ hashes }}
-where h between {{ 2 ** 64 * number // shares }} and {{ 2 ** 64 * (number + 1) // shares - 1 }}
-{% endmacro %}
-
-
-{% macro has_repeats(hashes) %}
-select count(*) > count(distinct h) as repeats from ({{ hashes }})
-{% endmacro %}
-
-
-{% macro repeated_hashes(hashes) %}
-select h from ({{ hashes }})
-group by h
+{# The same by counting pairs, for the users from `first` to `last`. #}
+{% macro repeaters_by_count(ratings, first, last) %}
+select distinct user_id from {{ ratings }}
+where user_id between {{ first }} and {{ last }}
+group by user_id, item_id
 having count(*) > 1
+{% endmacro %}
+
+
+{% macro rows_of(rows, repeaters, user_keys) %}
+select * from ({{ rows }})
+where user_id in (
+    select user_keys.id from {{ user_keys }} as user_keys
+    semi join {{ repeaters }} as repeaters on user_keys.code = repeaters.user_id
+)
 {% endmacro %}
 
 
 {# One row per repeated pair, with the rating that counts: the mean, or the latest. The latest goes
    by time where each of the pair's rows has one, and else by place.
    `undecided` marks a pair whose differing ratings hang on a time that could not be read. #}
-{% macro repeated_pairs(rows, suspects, policy) %}
-with suspected as (
-    select * from ({{ rows }})
-    where hash(user_id, item_id) in (select suspects.h from {{ suspects }} as suspects)
+{% macro repeated_pairs(rows, policy) %}
+with candidates as (
+    {{ rows | indent }}
+),
+
+repeated as (
+    select
+        user_id,
+        item_id,
+        bool_and(rated_at is not null) as timed
+    from candidates
+    group by user_id, item_id
+    having count(*) > 1
 ),
 
 ordered as (
     select
-        *,
-        (
-            case when bool_and(rated_at is not null) over (partition by user_id, item_id) then rated_at end,
-            place
-        ) as recency
-    from suspected
+        candidates.*,
+        (case when repeated.timed then candidates.rated_at end, candidates.place) as recency
+    from candidates
+    inner join repeated on candidates.user_id = repeated.user_id and candidates.item_id = repeated.item_id
 )
 
 select
@@ -69,7 +79,6 @@ select
     bool_or(bad_time) and min(rating) < max(rating) as undecided
 from ordered
 group by user_id, item_id
-having count(*) > 1
 {% endmacro %}
 
 

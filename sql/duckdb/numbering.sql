@@ -13,8 +13,9 @@ from hashed_ids
 {% endmacro %}
 
 
-{% macro split_type() -%}
-enum ('train', 'test')
+{# A side of the split in one byte. #}
+{% macro compact_side(side) -%}
+cast('{{ side }}' as enum ('train', 'test'))
 {%- endmacro %}
 
 
@@ -24,7 +25,10 @@ select
     user_id,
     item_id,
     rating,
-    cast(split as {{ recsql.split_type() }}) as split
+    case
+        when split = 'train' then {{ recsql.compact_side("train") }}
+        when split = 'test' then {{ recsql.compact_side("test") }}
+    end as split
 from (
     {{ recsql.split_hashed(hashed, split.by, split.test_size) | indent }}
 )
@@ -62,8 +66,8 @@ select
     item_id,
     rating,
     case
-        when fold = {{ fold }} then cast('test' as {{ recsql.split_type() }})
-        else cast('train' as {{ recsql.split_type() }})
+        when fold = {{ fold }} then {{ recsql.compact_side("test") }}
+        else {{ recsql.compact_side("train") }}
     end as split
 from {{ folded }}
 {% endmacro %}

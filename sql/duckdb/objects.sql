@@ -76,7 +76,7 @@
     + recsql.define("table", at ~ "recsql_sides", side_columns, "The given split, if any.", "user_id item_id split")
     + recsql.define("table", at ~ "recsql_superseded", rating_columns, "Ratings that a later INSERT of the same pair replaced.")
     + recsql.define(
-        "table", at ~ "recsql_tuning", "(lambda_user double, lambda_item double, rmse double, validated boolean, basis varchar)",
+        "table", at ~ "recsql_tuning", "(lambda_user double, lambda_item double, rmse double, folds integer, basis varchar)",
         "The grid of the last tune, for the report."
     )
 ) %}

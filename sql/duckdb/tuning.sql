@@ -51,14 +51,14 @@ order by {{ recsql.rounded("validated.cv_rmse" if folds else "final_fits.test_rm
 
 
 {# The statements that keep a grid for the report. #}
-{% macro store_tuning(at, table, validated, basis) %}
+{% macro store_tuning(at, table, folds, basis) %}
 {% set rows %}
 insert into {{ at }}recsql_tuning
 select
     lambda_user,
     lambda_item,
-    {{ "cv_rmse" if validated else "test_rmse" }} as rmse,
-    {{ validated | lower }} as validated,
+    {{ "cv_rmse" if folds else "test_rmse" }} as rmse,
+    {{ folds }} as folds,
     {{ basis }} as basis
 from {{ table }}
 where not automatic

@@ -20,16 +20,15 @@
         recsql.step(
             users,
             "Iteration " ~ n ~ ": user biases, given the item biases.",
-            recsql.update_biases(
-                ratings, "user", prefix ~ "items_" ~ (n - 1) if n > 1 else none, previous, cells,
-                shifted=n > 1, detailed=last, ranges=ranges.get("item")
+            recsql.update_in_ranges(
+                ratings, "user", prefix ~ "items_" ~ (n - 1) if n > 1 else none, previous, cells, n > 1, last, ranges
             ),
             frees=[prefix ~ "users_" ~ spent, prefix ~ "items_" ~ spent, prefix ~ "summary_" ~ spent] if spent > 0 else [],
         ),
         recsql.step(
             items,
             "Iteration " ~ n ~ ": item biases, given the user biases.",
-            recsql.update_biases(ratings, "item", users, previous, cells, detailed=last, ranges=ranges.get("user")),
+            recsql.update_in_ranges(ratings, "item", users, previous, cells, false, last, ranges),
         ),
         recsql.step(
             prefix ~ "summary_" ~ n,

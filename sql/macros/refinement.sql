@@ -39,8 +39,7 @@ from {{ ratings }}
 {% endmacro %}
 
 
-{# Each rating beside the biases of its other side.
-   `ranges` cuts the join by id, which keeps each part small enough for DuckDB to index an array. #}
+{# Each rating beside the biases of its other side, joined in `ranges` of that side's ids if any. #}
 {% macro beside_biases(ratings, side, other_biases, cells, ranges) %}
 {% set other_id = "item_id" if side == "user" else "user_id" %}
 {% for bounds in ranges or [none] %}
@@ -110,6 +109,21 @@ select
     sums.n_ratings
 from sums
 cross join {{ previous }} as previous
+{% endmacro %}
+
+
+{# `update_biases` in parts. Where a side has millions of numbered ids, `ranges` cuts them into
+   spans that DuckDB can join and group by array index: {side: [(first, last), ...]}. #}
+{% macro update_in_ranges(ratings, side, other_biases, previous, cells, shifted, detailed, ranges) %}
+{% set other = ranges.get("item" if side == "user" else "user") %}
+{% for first, last in ranges.get(side, []) %}
+{% set part = "(select * from " ~ ratings ~ " where " ~ side ~ "_id between " ~ first ~ " and " ~ last ~ ")" %}
+{{ "union all " if not loop.first }}(
+    {{ recsql.update_biases(part, side, other_biases, previous, cells, shifted, detailed, other) | indent }}
+)
+{% else %}
+{{ recsql.update_biases(ratings, side, other_biases, previous, cells, shifted, detailed, other) }}
+{% endfor %}
 {% endmacro %}
 
 

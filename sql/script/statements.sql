@@ -34,8 +34,7 @@
 {% set at, mark, engine = recsql.dotted(schema) ~ ".", recsql.script_mark(), recsql.engine() %}
 {% set about = "Stop if a result would replace a table that recsql did not build." %}
 {% if engine == "spark" %}
-    {# Spark has no catalog to query, but it refuses to cast a table's missing mark. #}
-    {% do return(recsql.explained(about, recsql.spark_checks(at, names))) %}
+    {% do return(recsql.explained(about, recsql.claims(at, names))) %}
 {% endif %}
 {% set home = recsql.text(schema[-1]) %}
 {% set check %}
@@ -82,6 +81,27 @@ where
 {% endmacro %}
 
 
+{# Spark SQL cannot query its catalog, so the table `recsql_built` lists the names that are the
+   script's. One that is not listed is claimed by creating it, which fails if it is taken. #}
+{% macro claims(at, names) %}
+{% set ledger = at ~ "recsql_built" %}
+{% set statements = [
+    "create table if not exists " ~ ledger ~ " (table_name string) using parquet",
+    "declare or replace variable recsql_claim string",
+] %}
+{% for name in names %}
+    {% set listed = "exists (select 1 from " ~ ledger ~ " where table_name = '" ~ name ~ "')" %}
+    {% set create = recsql.text("create table " ~ at ~ name ~ " (claimed int) using parquet") %}
+    {% do statements.extend([
+        "set variable recsql_claim = case\n    when " ~ listed ~ " then 'select 1'\n    else " ~ create ~ "\nend",
+        "execute immediate recsql_claim",
+        "insert into " ~ ledger ~ " select '" ~ name ~ "' where not " ~ listed,
+    ]) %}
+{% endfor %}
+{% do return(statements + ["drop temporary variable recsql_claim"]) %}
+{% endmacro %}
+
+
 {% macro build_table(name, query) %}
 {% do return(recsql.spelling(
     ["create or replace table " ~ name ~ " as\n" ~ query],
@@ -106,7 +126,6 @@ where
         "analyze " ~ name,
     ],
     spark=[
-        "alter table " ~ scratch ~ " set tblproperties ('recsql' = " ~ mark ~ ")",
         "drop table if exists " ~ name,
         "alter table " ~ scratch ~ " rename to " ~ name,
     ],
