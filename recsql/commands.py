@@ -176,7 +176,7 @@ class Commands(ABC, Generic[Rows]):
         one_of("The side", side, Side)
         with self._reading() as store:
             if train and not self._session.count(store.fitted("train")["model"]):
-                splitting.require_sides([], store.current.split)
+                raise splitting.empty_side("train", store.current.split)
             view = f"{store.at}{'train_' * bool(train)}{side[:-1]}_biases"
             order = f"{sql.rounded('bias')} desc, {side[:-1]}_id"
             return self._deliver(f"select * from {view} order by {order}")

@@ -17,8 +17,7 @@ def numbered(store: Store, split: Split | None = None) -> Numbered:
     """The stored ratings, under the stored split or another."""
     split = split or store.current.split
     splitting.check_times(store.session, store.ratings, split)
-    ratings = sql.with_sides(store.ratings, f"{store.at}recsql_sides", split)
-    return Numbered(store.session, ratings, split)
+    return Numbered(store.session, store.with_sides(split), split)
 
 
 def _groups(segments: bool) -> dict[str, str]:

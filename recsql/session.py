@@ -2,20 +2,22 @@
 
 import os
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import duckdb
 
 from recsql import connection
+from recsql.connection import Resources
 from recsql.errors import ReadOnlyError, RecsqlError
 from recsql.messages import Messages
 from recsql.templates import sql
 
+Result = TypeVar("Result")
 Row: TypeAlias = SimpleNamespace
 Database: TypeAlias = str | os.PathLike[str] | duckdb.DuckDBPyConnection
 
@@ -35,6 +37,15 @@ PINNED: Mapping[str, object] = {
 PINNED_IN_TRANSACTION = {
     "current_transaction_invalidation_policy": "SYNTACTIC_ERRORS_DO_NOT_INVALIDATE"
 }
+USEFUL_PASSES = {
+    "column_lifetime",
+    "common_subexpressions",
+    "cte_inlining",
+    "filter_pushdown",
+    "statistics_propagation",
+    "unused_columns",
+}
+MAX_WORKERS = 6
 
 
 class Session:
@@ -47,7 +58,7 @@ class Session:
     def __init__(
         self,
         database: Database,
-        resources: connection.Resources,
+        resources: Resources,
         messages: Messages,
         *,
         read_only: bool = False,
@@ -150,7 +161,7 @@ class Session:
     def _restore(self, settings: Mapping[str, object]) -> None:
         # After an interrupt the caller's transaction may refuse every statement.
         with suppress(duckdb.Error):
-            if self._connection is not None:
+            if self._connection is not None and not self._closed:
                 self.drop(*self._scratch)
                 self._set(settings)
 
@@ -231,16 +242,61 @@ class Session:
         self.drop(*(name for name in self._scratch if name.startswith(prefix)))
 
     def run_steps(self, steps: Sequence[Mapping[str, Any]], label: str) -> None:
-        """No step's rows need an order, and the parts of a union then run side by side."""
-        self._set({"preserve_insertion_order": False})
-        try:
+        with self._lean():
             for done, step in enumerate(steps):
                 self.messages.progress(f"{label} {done / len(steps):.0%}")
                 self.table(step["sql"], step["name"])
                 self.drop(*step["frees"])
+
+    @contextmanager
+    def _lean(self) -> Iterator[None]:
+        """Settings for a fit's steps. They hold for a whole database, so never for the caller's.
+
+        No step's rows need an order, and the parts of a union then run side by side. The steps
+        are written in the order in which they should be joined, and on small data most of the
+        optimizer's passes take longer than the query.
+        """
+        if self._borrowed:
+            yield
+            return
+        passes = {name for (name,) in self.tuples("select name from duckdb_optimizers()")}
+        skipped = ",".join(passes - USEFUL_PASSES)
+        self._set({"preserve_insertion_order": False, "disabled_optimizers": skipped})
+        try:
+            yield
         finally:
             with suppress(duckdb.Error):
-                self._set({"preserve_insertion_order": True})
+                self._set({"preserve_insertion_order": True, "disabled_optimizers": ""})
+
+    def in_parallel(self, work: Callable[["Session", int, int], Result]) -> list[Result]:
+        """Calls `work(session, worker, workers)` once per thread, each on a connection of its own.
+
+        DuckDB plans a query on one core and runs it on one unless its tables are large. Another
+        connection sees neither this one's scratch tables nor the caller's open transaction.
+        """
+        workers = min(self.value("select current_setting('threads')"), MAX_WORKERS)
+        if self._in_transaction or workers == 1:
+            return [work(self, 0, 1)]
+        from concurrent.futures import ThreadPoolExecutor
+
+        def job(worker: int) -> Result:
+            session = sessions[worker]
+            with session.command():
+                return work(session, worker, workers)
+
+        with ExitStack() as stack, self._lean():
+            sessions = [
+                Session(stack.enter_context(self.connection.cursor()), Resources(), self.messages)
+                for _ in range(workers)
+            ]
+            pool = stack.enter_context(ThreadPoolExecutor(workers))
+            try:
+                return list(pool.map(job, range(workers)))
+            finally:
+                # After Ctrl-C or an error, the other workers stop at their next statement.
+                for session in sessions:
+                    session.close()
+                pool.shutdown()
 
     def scratch_file(self) -> Path:
         """A free path in a private folder that lasts until the command ends."""

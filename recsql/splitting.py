@@ -35,16 +35,19 @@ def require_sides(sides: Collection[str | None], split: Split) -> None:
             "Some ratings are on neither side of the given split. Insert their sides into "
             "recsql_sides, or run `recsql split` to split by hash."
         )
-    for side, larger in ("train", "smaller"), ("test", "larger"):
+    for side in "train", "test":
         if side not in sides:
-            advice = (
-                "Mark some rows for it, or run `recsql split` to split by hash"
-                if split.by == "given"
-                else f"Split with a {larger} --test-size, another --seed or another --by"
-            )
-            raise RecsqlError(
-                f"The {side} side is empty when holding out {describe(split)}.\n{advice}."
-            )
+            raise empty_side(side, split)
+
+
+def empty_side(side: str, split: Split) -> RecsqlError:
+    size = "smaller" if side == "train" else "larger"
+    advice = (
+        "Mark some rows for it, or run `recsql split` to split by hash"
+        if split.by == "given"
+        else f"Split with a {size} --test-size, another --seed or another --by"
+    )
+    return RecsqlError(f"The {side} side is empty when holding out {describe(split)}.\n{advice}.")
 
 
 def sides_of(session: Session, relation: str) -> list[str | None]:

@@ -32,7 +32,7 @@ class Stability:
     def stored(self) -> Mapping[str, str]:
         fitted = self.store.fitted("train")
         if not self.session.count(fitted["model"]):
-            splitting.require_sides([], self.store.current.split)
+            raise splitting.empty_side("train", self.store.current.split)
         return {
             side: f"(select {side}_id as id, {self.column} as bias from {fitted[side]})"
             for side in SIDES

@@ -94,6 +94,10 @@ class Store:
     def is_current(self) -> bool:
         return bool(self.session.value(f"select is_current from {self.at}recsql_status"))
 
+    def with_sides(self, split: Split) -> str:
+        """The ratings as `Numbered` takes them."""
+        return str(sql.with_sides(self.ratings, f"{self.at}recsql_sides", split))
+
     def fitted(self, fitted_on: str) -> Mapping[str, Any]:
         """A stored fit's relations, as the scoring macros take them."""
         return dict(sql.stored_fit(self.at, fitted_on, self.current.fit.clip))

@@ -1,6 +1,6 @@
 """`tune`: a grid of lambdas, judged by cross-validation inside the training rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import TypeAlias
@@ -8,7 +8,7 @@ from typing import TypeAlias
 from recsql import evaluation, refitting, splitting
 from recsql.errors import ReadOnlyError
 from recsql.fitting import Numbered
-from recsql.session import Row
+from recsql.session import Row, Session
 from recsql.settings import MAX_FOLDS, MAX_GRID_CELLS, Fit, Lambda, checked_lambda, require, whole
 from recsql.store import Store
 from recsql.templates import sql
@@ -21,6 +21,8 @@ AROUND_AUTOMATIC = (1 / 4, 1 / 2, 1, 2, 4)
 # A batch holds one bias per cell and id, so it has fewer cells where there are many ids.
 BATCH_CELLS = 32
 BATCH_BIASES = 16_000_000
+# Up to here, whole fits side by side use the cores better than one fit does.
+PARALLEL_RATINGS = 3_000_000
 
 
 @dataclass(frozen=True)
@@ -71,21 +73,21 @@ def tune(store: Store, search: Search, fit: Fit) -> str:
         if search.apply:
             raise
         writable = False
-    ratings = evaluation.numbered(store)
-    sides = splitting.sides_of(session, ratings.ratings)
-    # Only the textbook table needs test rows.
-    splitting.require_sides([*sides, "test"] if search.folds else sides, split)
-
-    training = session.table(sql.side_of(ratings.ratings, "train"))
-    users, items = _axes(ratings, training, search, fit)
+    splitting.check_times(session, store.ratings, split)
+    users, items = _axes(store, search, fit)
     cells: list[Cell] = list(product(users, items))
     if search.folds or not (search.users or search.items):
         cells = list(dict.fromkeys([AUTOMATIC, *cells]))
-    final = _errors(ratings, training, ratings.ratings, fit, cells, "Fitting the training rows")
-    session.drop(training)
-    validated = _validate(ratings, search.folds, fit, cells) if search.folds else []
+    folds = min(search.folds, 1) if split.by == "time" else search.folds
+
+    def work(own: Session, worker: int, workers: int) -> list[tuple[object, ...]]:
+        return list(_errors(own, store, fit, cells, folds, slice(worker, None, workers)))
+
+    small = session.count(store.ratings) <= PARALLEL_RATINGS
+    shares = session.in_parallel(work) if small else [work(session, 0, 1)]
+    errors = [row for share in shares for row in share]
     automatic = [at for at, cell in enumerate(cells) if "auto" in cell]
-    table = session.table(sql.tuning_table(final, validated, automatic))
+    table = session.table(sql.tuning_table(errors, folds, automatic))
 
     best = session.row(f"select * from {table} limit 1")
     winner = cells[best.cell]
@@ -102,47 +104,56 @@ def tune(store: Store, search: Search, fit: Fit) -> str:
     return f"select * exclude (cell) from {table}"
 
 
-def _axes(ratings: Numbered, training: str, search: Search, fit: Fit) -> list[Sequence[Lambda]]:
+def _axes(store: Store, search: Search, fit: Fit) -> list[Sequence[Lambda]]:
     if search.users and search.items:
         return [search.users, search.items]
     automatic = replace(fit, lambda_user="auto", lambda_item="auto")
-    fitted = ratings.fit(training, automatic, "Finding the automatic lambdas")
-    centres = ratings.session.tuples(f"select lambda_user, lambda_item from {fitted['model']}")[0]
-    return [
-        given or [float(f"{centre * factor:.2g}") for factor in AROUND_AUTOMATIC]
-        for given, centre in zip([search.users, search.items], centres, strict=True)
-    ]
+    if automatic == store.current.fit:
+        fitted = store.fitted("train")
+    else:
+        fitted = evaluation.numbered(store).fit_training(automatic)
+    for centres in store.session.tuples(f"select lambda_user, lambda_item from {fitted['model']}"):
+        return [
+            given or [float(f"{centre * factor:.2g}") for factor in AROUND_AUTOMATIC]
+            for given, centre in zip([search.users, search.items], centres, strict=True)
+        ]
+    raise splitting.empty_side("train", store.current.split)
 
 
 def _errors(
-    ratings: Numbered, training: str, scored: str, fit: Fit, cells: Sequence[Cell], label: str
-) -> list[tuple[str, int]]:
-    """For each batch of cells, its table of errors and the number of its first cell."""
-    session, tables = ratings.session, []
+    session: Session, store: Store, fit: Fit, cells: Sequence[Cell], folds: int, share: slice
+) -> Iterator[tuple[object, ...]]:
+    """Rows of (cell, split, lambda_user, lambda_item, rmse) from a share of the fits.
+
+    One fit is on all training rows, and scores `train` and `test`. Each other leaves out one fold
+    of them, which it scores as `fold`.
+    """
+    split = store.current.split
+    ratings = Numbered(session, store.with_sides(split), split)
+    sides = splitting.sides_of(session, ratings.ratings)
+    # Only the textbook table needs test rows.
+    splitting.require_sides([*sides, "test"] if folds else sides, split)
+    if folds:
+        folded = session.table(sql.compact_folds(ratings.hashed, split, folds, True))
+        splitting.check_folds(session, folded, folds, split)
+
     size = max(1, min(BATCH_CELLS, BATCH_BIASES // sum(ratings.sizes.values())))
-    for first in range(0, len(cells), size):
-        prefix, batch = session.prefix(), cells[first : first + size]
-        steps = sql.grid_steps(training, scored, prefix, fit, batch, ratings.ranges)
-        session.run_steps(steps, f"{label}, cells {first + 1}-{first + len(batch)}")
-        tables.append((session.table(f"select * from {prefix}errors"), first))
-        session.drop_all(prefix)
-    return tables
-
-
-def _validate(
-    ratings: Numbered, folds: int, fit: Fit, cells: Sequence[Cell]
-) -> list[tuple[str, int]]:
-    session, split, tables = ratings.session, ratings.split, []
-    folds = 1 if split.by == "time" else folds
-    folded = session.table(sql.compact_folds(ratings.hashed, split, folds, True))
-    splitting.check_folds(session, folded, folds, split)
-    for fold in range(folds):
-        rows = f"({sql.fold_split(folded, fold)})"
+    for fold in [*range(folds), None][share]:
+        rows = scored = ratings.ratings
+        if fold is not None:
+            rows = f"({sql.fold_split(folded, fold)})"
+            scored = f"(select * replace ('fold' as split) from {rows} where split = 'test')"
         training = session.table(sql.side_of(rows, "train"))
-        held_out = f"(select * from {rows} where split = 'test')"
-        tables += _errors(ratings, training, held_out, fit, cells, f"Fold {fold + 1} of {folds}")
+        label = "Training rows" if fold is None else f"Fold {fold + 1} of {folds}"
+        for first in range(0, len(cells), size):
+            prefix, batch = session.prefix(), cells[first : first + size]
+            steps = sql.grid_steps(training, scored, prefix, fit, batch, ratings.ranges)
+            session.run_steps(steps, f"{label}, cells {first + 1}-{first + len(batch)}")
+            yield from session.tuples(
+                f"select * replace (cell + {first} as cell) from {prefix}errors"
+            )
+            session.drop_all(prefix)
         session.drop(training)
-    return tables
 
 
 def _describe(

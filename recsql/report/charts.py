@@ -54,7 +54,9 @@ def _svg(paint: Callable[..., None], *data: object) -> Markup:
     figure.subplots_adjust(left=0.17, right=0.98, bottom=0.16, top=0.89)
     paint(figure.add_subplot(), *data)
     text = io.StringIO()
-    figure.savefig(text, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
+    figure.savefig(
+        text, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
+    )
     return Markup(text.getvalue()[text.getvalue().index("<svg") :])
 
 
@@ -66,9 +68,7 @@ def _counted(axes: Axes, label: str) -> None:
     axes.set_ylabel(label)
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     axes.yaxis.set_major_formatter(
-        EngFormatter(sep="")
-        if axes.get_ylim()[1] >= 10_000
-        else StrMethodFormatter("{x:,.0f}")
+        EngFormatter(sep="") if axes.get_ylim()[1] >= 10_000 else StrMethodFormatter("{x:,.0f}")
     )
 
 

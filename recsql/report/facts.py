@@ -72,7 +72,9 @@ def gather(store: Store) -> Facts:
 
     def side_facts(side: str) -> SideFacts:
         biases = store.fitted("all")[side]
-        reach = session.value(f"select max(greatest(abs(bias), abs(plain_bias))) from {biases}") or 1
+        reach = (
+            session.value(f"select max(greatest(abs(bias), abs(plain_bias))) from {biases}") or 1
+        )
         bins = MANY_BINS if getattr(data, f"n_{side}s") > 200 else FEW_BINS
         moves = sql.bias_differences([fit[side] for fit in fits], side, at)
         return SideFacts(

@@ -24,7 +24,9 @@ def commands(
         split = {"by": "given"}
     path = store.session.path
     if sources and not path:
-        files = {name: _name(options[name]) for name in FILE_OPTIONS if options.get(name) is not None}
+        files = {
+            name: _name(options[name]) for name in FILE_OPTIONS if options.get(name) is not None
+        }
         given = {**options, **files, **split, **fit, "scale": store.current.fit.scale}
         return [_command(["run", *map(_name, sources)], given | {"report": _name(output)})]
 

@@ -1,52 +1,29 @@
-{# The `errors` of `grid_steps`, for several batches of cells: [(table, number of its first cell)]. #}
-{% macro batches(tables) %}
-{% for table, first in tables %}
-{% if not loop.first %}
-union all
-{% endif %}
-select * replace (cell + {{ first }} as cell) from {{ table }}
-{% endfor %}
-{% endmacro %}
-
-
 {# One row per cell, the best first: by the mean RMSE of the folds, or without any by test RMSE.
+   errors: [(cell, split, lambda_user, lambda_item, rmse)], where split is train, test or fold.
    `automatic` lists the cells that learn a lambda. #}
-{% macro tuning_table(final, folds, automatic) %}
-with final_fits as (
-    select
-        cell,
-        min(lambda_user) as lambda_user,
-        min(lambda_item) as lambda_item,
-        min(rmse) filter (where split = 'train') as train_rmse,
-        min(rmse) filter (where split = 'test') as test_rmse
-    from (
-        {{ recsql.batches(final) | indent(8) }}
-    )
-    group by cell
+{% macro tuning_table(errors, folds, automatic) %}
+with errors (cell, split, lambda_user, lambda_item, rmse) as (
+    values
+    {% for row in errors %}
+    ({{ row[0] }}, '{{ row[1] }}'{% for number in row[2:] %}, {{ recsql.as_double(number) }}{% endfor %}){{ "," if not loop.last }}
+    {% endfor %}
 ),
 
-validated as (
+cells as (
     select
-        cell,
-        avg(rmse) as cv_rmse
-    from (
-        {{ recsql.batches(folds or final) | indent(8) }}
-    )
-    where {{ "true" if folds else "false" }}
-    group by cell
+        min(errors.lambda_user) filter (where errors.split = 'train') as lambda_user,
+        min(errors.lambda_item) filter (where errors.split = 'train') as lambda_item,
+        avg(errors.rmse) filter (where errors.split = 'fold') as cv_rmse,
+        min(errors.rmse) filter (where errors.split = 'train') as train_rmse,
+        min(errors.rmse) filter (where errors.split = 'test') as test_rmse,
+        list_contains(cast({{ automatic }} as integer[]), errors.cell) as automatic,
+        errors.cell
+    from errors
+    group by errors.cell
 )
 
-select
-    final_fits.lambda_user,
-    final_fits.lambda_item,
-    validated.cv_rmse,
-    final_fits.train_rmse,
-    final_fits.test_rmse,
-    list_contains(cast({{ automatic }} as integer[]), final_fits.cell) as automatic,
-    final_fits.cell
-from final_fits
-left join validated on final_fits.cell = validated.cell
-order by {{ recsql.rounded("validated.cv_rmse" if folds else "final_fits.test_rmse") }}, final_fits.cell
+select * from cells
+order by {{ recsql.rounded("cv_rmse" if folds else "test_rmse") }}, cell
 {% endmacro %}
 
 

@@ -10,8 +10,13 @@
 {% endmacro %}
 
 
+{# On DuckDB a literal with an exponent is a double already: exact, and quicker to plan. #}
 {% macro as_double(value) -%}
+{% if value is number and recsql.engine() == "duckdb" -%}
+{{ value }}{{ "" if "e" in value | string else "e0" }}
+{%- else -%}
 cast({{ value }} as {{ recsql.spelling("double", postgres="double precision", bigquery="float64") }})
+{%- endif %}
 {%- endmacro %}
 
 

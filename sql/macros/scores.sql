@@ -88,7 +88,7 @@ cross join models
 
 {# RMSE and MAE of several bias columns, side by side from one pass. One row per group.
    columns: {label: bias column}. groups: {name: expression}. #}
-{% macro errors_side_by_side(ratings, fitted, columns, groups) %}
+{% macro errors_side_by_side(ratings, fitted, columns, groups, mae=true) %}
 with misses as (
     select
         {% for name, expression in groups.items() %}
@@ -107,13 +107,13 @@ select
     {% endfor %}
     {% for label in columns %}
     sqrt(avg(miss_{{ label }} * miss_{{ label }})) as rmse_{{ label }},
+    {% if mae %}
     avg(abs(miss_{{ label }})) as mae_{{ label }},
+    {% endif %}
     {% endfor %}
     count(*) as n
 from misses
-{% if groups %}
 group by {{ groups | join(", ") }}
-{% endif %}
 {% endmacro %}
 
 

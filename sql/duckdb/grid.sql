@@ -31,26 +31,27 @@ from {{ prefix }}summary_0 as overall
 {% endset %}
 
 {% set errors %}
-with measured as materialized (
-    {{ recsql.errors_side_by_side(scored, recsql.fitted(prefix, fit.clip), columns, {"split": "pairs.split"}) | indent }}
+with measured as (
+    {{ recsql.errors_side_by_side(scored, recsql.fitted(prefix, fit.clip), columns, {"split": "pairs.split"}, mae=false) | indent }}
 )
 
-{% for cell in cells %}
-{% if not loop.first %}
-union all
-{% endif %}
 select
-    {{ loop.index0 }} as cell,
+    unnest(range({{ cells | length }})) as cell,
     measured.split,
     {% for side in ["user", "item"] %}
-    {{ "summary.lambda_" ~ side ~ cell.suffix if cell.automatic else recsql.lambda_of(cell, side) }} as lambda_{{ side }},
+    unnest([
+        {% for cell in cells %}
+        {{ "summary.lambda_" ~ side ~ cell.suffix if cell.automatic else recsql.lambda_of(cell, side) }}{{ "," if not loop.last }}
+        {% endfor %}
+    ]) as lambda_{{ side }},
     {% endfor %}
-    measured.rmse{{ cell.suffix }} as rmse
+    unnest([
+        {% for cell in cells %}
+        measured.rmse{{ cell.suffix }}{{ "," if not loop.last }}
+        {% endfor %}
+    ]) as rmse
 from measured
-{% if cell.automatic %}
 cross join {{ summary }} as summary
-{% endif %}
-{% endfor %}
 {% endset %}
 
 {% do return(steps + [
