@@ -102,7 +102,7 @@ class Commands(ABC, Generic[Rows]):
         settings = Settings(split, Fit(**part(options, Fit)))
         if self._keep or report is not None:
             with self._writing(loading=True) as store:
-                self._guard(report, sources)
+                self._guard(report, [*sources, request.test, request.items])
                 scale = loading.settings_after(store, request).fit.scale
                 fit = dataclasses.replace(settings.fit, scale=scale)
                 loading.load(store, request, Settings(split, fit))
@@ -291,7 +291,7 @@ class Commands(ABC, Generic[Rows]):
             self._guard(output, [])
             self._report(store, output, [], {})
 
-    def _guard(self, output: str | os.PathLike[str] | None, sources: Iterable[Source]) -> None:
+    def _guard(self, output: str | os.PathLike[str] | None, sources: Iterable[object]) -> None:
         if output is not None:
             check_target(output, [self._session.path, *sources])
 

@@ -1,6 +1,7 @@
 """The command line. Every expected failure is printed here."""
 
 import gc
+import io
 import os
 import sys
 
@@ -14,6 +15,8 @@ from recsql.errors import RecsqlError, UsageError
 def main() -> None:
     # A command is short-lived, and collecting garbage during the imports costs more than it frees.
     gc.disable()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     sys.exit(run(sys.argv[1:]))
 
 

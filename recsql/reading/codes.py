@@ -44,7 +44,7 @@ def _reason(value: Row, low: float, high: float, full_matrix: bool) -> str | Non
         return "it is far from them"
     if rating == -1 and low >= 0 and high >= 3:
         return "it is the only one below zero"
-    if rating == 0 and low >= 0.5 and high >= 4 and value.n == value.most:
+    if rating == 0 and low >= 0.5 and high >= 4 and 1 < value.n == value.most:
         return "it is the commonest value"
     if full_matrix and rating in (0, -1) and low > rating and high > 0 and value.n_values > 2:
         return "the matrix has no empty cell"

@@ -25,7 +25,7 @@ from recsql.settings import Reading
 from recsql.templates import sql
 
 # In order of preference: a row such as "a;b;4,5" splits evenly at its comma too.
-DELIMITERS = ("::", "\t", ";", "|", ",")
+DELIMITERS = ("::", "\t", ";", "|", ",", " ")
 SPACES = " \t\r\n\xa0\u200b\u202f\u3000\ufeff"
 SAMPLE_CELLS = 50_000
 
@@ -76,24 +76,27 @@ def _doubled(escape: re.Match[str]) -> str:
 
 
 def _dialect(lines: Sequence[str], columns: int) -> Dialect:
-    """The delimiter that cuts the most lines into the same number of cells, `columns` or more."""
+    """The delimiter that cuts the most lines into the same number of cells, `columns` or more.
 
-    def evenness(dialect: Dialect, least: int) -> int:
-        rows = (row for _, row in dialect.records(lines, strict=False))
-        return max(Counter(len(row) for row in rows if len(row) >= least).values(), default=0)
+    One that sets a usual column name apart counts double, and a space half: it is also in titles.
+    """
+    uncommented = [line for line in lines if not line.startswith("# ")]
+    cut = {
+        dialect: [row for _, row in dialect.records(uncommented, strict=False)]
+        for dialect in (Dialect(mark, quoted=mark != "::") for mark in DELIMITERS)
+    }
 
-    spaced = Dialect(" ")
-    for least in columns, 2:
-        scores = {
-            dialect: evenness(dialect, least)
-            for dialect in (Dialect(mark, quoted=mark != "::") for mark in DELIMITERS)
-        }
-        best = max(scores, key=lambda dialect: scores[dialect])
-        if evenness(spaced, least) > 2 * scores[best] and evenness(best, 2) * 2 <= len(lines):
-            return spaced
-        if scores[best] * 3 > evenness(best, 1):
-            return best
-    return best if scores[best] else Dialect(",")
+    def score(dialect: Dialect) -> float:
+        widths = Counter(len(row) for row in cut[dialect] if len(row) > 1)
+        evenness = max(
+            (n if width >= columns else n * 0.6 for width, n in widths.items()), default=0
+        )
+        cells = (cell for row in cut[dialect][:10] if len(row) > 1 for cell in row[:10])
+        named = any(plain(cell) in ALL_NAMES and not re.search("[,;|:\t]", cell) for cell in cells)
+        return evenness * (2 if named else 1) / (2 if dialect.delimiter == " " else 1)
+
+    best = max(cut, key=score)
+    return best if score(best) else Dialect(",")
 
 
 def read(

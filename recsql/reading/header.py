@@ -36,6 +36,10 @@ def find_start(rows: Sequence[Cells], reading: Reading) -> tuple[int, bool]:
         return best, True
 
     start = titles.index(False) if False in titles else 0
+    # A row of group labels may stand above the headings of a matrix.
+    above, below = [*rows[start : start + 2], []][:2]
+    if not numbers([*above, *below]) and _filled(above) < len(set(filter(is_word, below))) - 1:
+        start += 1
     if reading.header is not None:
         return start, reading.header
     return start, _is_header(rows[start], [row for row in rows[start + 1 :] if any(row)], known)
@@ -76,13 +80,14 @@ def _is_header(row: Cells, body: Sequence[Cells], known: set[str]) -> bool:
 
     # A matrix whose items have numbers for names.
     corner, *names = row[: used_width(row)]
+    if plain(corner) in known and corner not in columns[0] and all(names):
+        return True
     if len(names) < 2 or len(set(names)) < len(names) or not all(names):
         return False
     values = numbers(names)
     highest = max(numbers(cell for column in columns[1:] for cell in column), default=0)
     return (
-        (plain(corner) in known and corner not in columns[0])
-        or (not corner and all(columns[0]))
+        (not corner and all(columns[0]))
         or (is_word(corner) and is_numeric(columns[0]))
         or (len(values) == len(names) and min(values) > max(highest, 10))
         or (len(names) > 4 and numbers(row) == list(range(len(row))))

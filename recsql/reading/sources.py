@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, Union
 
 from recsql.errors import RecsqlError, UsageError
-from recsql.messages import quote
+from recsql.messages import quote, some
 from recsql.reading import delimited, text, typed
 from recsql.reading.grid import Grid
 from recsql.session import Session
@@ -87,7 +87,10 @@ def _open_file(session: Session, path: Path, name: str, reading: Reading, column
         from recsql.reading import workbook
 
         copy = session.scratch_file()
-        name += f", sheet {quote(workbook.write_sheet(path, name, reading.sheet, copy))}"
+        chosen, *others = workbook.write_sheet(path, name, reading.sheet, copy)
+        if others and reading.sheet is None:
+            session.messages.note(f"{name} also has {some(others)}; --sheet chooses another sheet.")
+        name += f", sheet {quote(chosen)}"
         sheet = text.read(copy, name, session.scratch_file)
         return delimited.read(session, sheet, name, reading, columns, sheet=True)
 

@@ -1,15 +1,12 @@
 """Reads sources into one checked scratch table, and accounts for every row."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-import duckdb
-
-from recsql.errors import RecsqlError, UsageError
+from recsql.errors import RecsqlError
 from recsql.messages import count, quote
-from recsql.reading import codes, layout, matrix, vocabulary
+from recsql.reading import codes, layout, matrix, times, vocabulary
 from recsql.reading.grid import Grid
 from recsql.reading.sources import Source, open_source
 from recsql.session import Row, Session
@@ -96,7 +93,9 @@ class Staging:
                 headings = {role: grid.heading(at).lower() for role, at in roles.items()}
 
         classified = sql.classified(cells, rules, headings, side or "split" in roles)
-        time = self._time(grid, roles["time"]) if "time" in roles else None
+        time = None
+        if "time" in roles:
+            time = times.expression(session, grid, roles["time"], reading.time_format)
         rows = sql.staged(classified, time, rules, len(self._parts))
         self.table = session.gather(self.table, rows)
         self._parts.append(_Part(grid, "; ".join(mapping), classified, bool(found.items), tally))
@@ -138,20 +137,6 @@ class Staging:
         tables = [] if "user" in found.roles else filter(None, [self._stored, self.table])
         query = "select coalesce(max(try_cast(user_id as integer)), 0) from {}"
         return max((self.session.value(query.format(table)) for table in tables), default=0)
-
-    def _time(self, grid: Grid, at: int) -> str:
-        """The expression that reads a column of times."""
-        order, given = None, self.reading.time_format
-        if given:
-            try:
-                self.session.probe(f"select try_strptime('', {sql.text(given)})")
-            except duckdb.Error as error:
-                raise UsageError(f"--time-format: {str(error).splitlines()[0]}") from error
-        elif any(re.match(r"\d\d?[-/.] ?\d\d?[-/.]", cell) for cell in grid.values(at)):
-            seen = self.session.row(sql.date_orders(grid.relation, f"cast(c{at} as varchar)"))
-            if bool(seen.day_first) != bool(seen.month_first):
-                order = "%d/%m" if seen.day_first else "%m/%d"
-        return str(sql.time_from(grid.kinds[at], order, given))
 
     def _first_problem(self, part: _Part) -> RecsqlError:
         listed = ", ".join(map(sql.text, PROBLEMS))

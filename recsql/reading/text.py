@@ -96,7 +96,7 @@ def _survey(path: Path, name: str) -> Text:
                 except UnicodeError as error:
                     raise _not_text(name) from error
             if b"\0" in block:
-                raise _not_text(name)
+                raise RecsqlError(f"{name} holds NUL bytes, so it is not text. Save it as UTF-8.")
             text.has_quotes |= b'"' in block
             text.has_spaces |= b" " in block
             text.has_tabs |= b"\t" in block

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -82,7 +83,7 @@ def is_missing(cell: str) -> bool:
 
 def number(cell: str) -> float | None:
     """What a cell of the sample reads as. It guides the layout; SQL reads the ratings."""
-    match = _ANY_NUMBER.fullmatch(cell)
+    match = _ANY_NUMBER.fullmatch(unicodedata.normalize("NFKC", cell))
     try:
         value = float(match[1].replace(",", ".").replace("−", "-") if match else cell)
     except ValueError:

@@ -17,8 +17,8 @@ MAX_UNPACKED = 2**30
 MAX_CELLS = 30_000_000
 
 
-def write_sheet(path: Path, name: str, sheet: Column | None, target: Path) -> str:
-    """Returns the sheet's name. The default is the first that is not hidden."""
+def write_sheet(path: Path, name: str, sheet: Column | None, target: Path) -> list[str]:
+    """Returns the sheet's name, then the others'. The default is the first that is not hidden."""
     try:
         if zipfile.is_zipfile(path):
             _check_size(path, name)
@@ -33,7 +33,7 @@ def write_sheet(path: Path, name: str, sheet: Column | None, target: Path) -> st
         ) from error
     with target.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows(map(_cell, row) for row in rows)
-    return chosen
+    return [chosen, *(other for other in book.sheet_names if other != chosen)]
 
 
 def _cell(value: object) -> object:

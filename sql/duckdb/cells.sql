@@ -35,7 +35,10 @@ coalesce(cast({{ cell }} as varchar), '')
 {% if kind == "text" -%}
 coalesce(
     try_cast({{ cell }} as double),
-    try_cast(translate(regexp_extract({{ recsql.trimmed(cell) | indent }}, {{ recsql.text(rules.number) }}, 1), ',−', '.-') as double)
+    try_cast(translate(regexp_extract(
+        translate({{ recsql.trimmed(cell) | indent(8) }}, '０１２３４５６７８９．', '0123456789.'),
+        {{ recsql.text(rules.number) }}, 1
+    ), ',−', '.-') as double)
 )
 {%- else -%}
 try_cast({{ cell }} as double)

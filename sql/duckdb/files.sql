@@ -22,7 +22,7 @@ read_csv(
     from {{ recsql.read_text(path, width, max_line, options ~ ", quote = '\"', escape = '\"'") | indent }}
 )
 {% else %}
-{{ recsql.with_extra(recsql.read_text(path, width + 2, max_line, options ~ ", quote = '', strict_mode = false, null_padding = true"), width, 2) }}
+{{ recsql.with_extra(recsql.read_text(path, width + 2, max_line, options ~ ", quote = '', escape = '', strict_mode = false, null_padding = true"), width, 2) }}
 {% endif %}
 {% endmacro %}
 

@@ -1,20 +1,18 @@
 {# Times from cells. Whatever cannot be read for certain is null. #}
 
-{# A number is a count since 1970, or a date such as 20260304 or 20260304091502. #}
-{% macro time_from_number(number) -%}
+{# A number counts from 1970, unless its whole column fits another `style`: the days that a
+   spreadsheet counts, or digits such as 20260304 and 20260304091502. #}
+{% macro time_from_number(number, style) -%}
+{% if style == "days" -%}
+timestamp '1899-12-30' + to_seconds(round({{ number }} * 86400))
+{%- elif style == "digits" -%}
+try_strptime(cast(cast({{ number }} as bigint) as varchar), ['%Y%m%d', '%Y%m%d%H%M%S'])
+{%- else -%}
 case
-    when {{ number }} between 1e8 and 1e11 then make_timestamp(cast({{ number }} * 1e6 as bigint))
-    else coalesce(
-        case
-            when {{ number }} between 19e6 and 21e6 or {{ number }} between 19e12 and 21e12
-                then try_strptime(cast(cast({{ number }} as bigint) as varchar), ['%Y%m%d', '%Y%m%d%H%M%S'])
-        end,
-        case
-            when abs({{ number }}) < 1e19
-                then make_timestamp(cast({{ recsql.epoch_seconds(number) | indent(16) }} * 1e6 as bigint))
-        end
-    )
+    when abs({{ number }}) < 1e19
+        then make_timestamp(cast({{ recsql.epoch_seconds(number) | indent(8) }} * 1e6 as bigint))
 end
+{%- endif %}
 {%- endmacro %}
 
 
@@ -23,7 +21,7 @@ end
 {% macro time_from_spelling(text, order) -%}
 {% set dates = ["%d/%b/%y", "%d/%b/%Y", "%d/%B/%Y", "%b/%d/%Y", "%B/%d/%Y", "%a/%d/%b/%Y", "%A/%B/%d/%Y", "%A/%d/%B/%Y"] %}
 {% set dates = ([order ~ "/%y", order ~ "/%Y"] if order else []) + dates %}
-{% set pattern = "^(.+?)(?:(?:T|,? +(?:at +)?)(\\d\\d?:\\d\\d(?::\\d\\d(?:\\.\\d+)?)?) ?([AP]M)? ?(?:Z|UTC|GMT)? ?(?:([+-])(\\d\\d?):?(\\d\\d)?)?)?$" %}
+{% set pattern = "^(.+?)(?:(?:T|,? +(?:AT +)?)(\\d\\d?:\\d\\d(?::\\d\\d(?:\\.\\d+)?)?) ?([AP]M)? ?(?:Z|UTC|GMT)? ?(?:([+-])(\\d\\d?):?(\\d\\d)?)?)?$" %}
 case
     when length({{ text }}) in (10, 19) and {{ text }} like '____-__-__%' and {{ text }} not like '%M'
         then try_cast({{ text }} as timestamp)
@@ -50,18 +48,18 @@ end
 {%- endmacro %}
 
 
-{% macro time_from(kind, order, format) -%}
+{% macro time_from(kind, style, order, format) -%}
 {% if format -%}
 cast(timezone('UTC', try_strptime(trim(cast(time_cell as varchar)) || '{{ "" if "%z" in format else "+00" }}', {{ recsql.text(format ~ ("" if "%z" in format else "%z")) }})) as timestamp)
 {%- elif kind == "time" -%}
 time_cell
 {%- elif kind == "text" -%}
 coalesce(
-    {{ recsql.time_from_number("try_cast(time_cell as double)") | indent }},
+    {{ recsql.time_from_number("try_cast(time_cell as double)", style) | indent }},
     {{ recsql.time_from_spelling("time_cell", order) | indent }}
 )
 {%- else -%}
-{{ recsql.time_from_number("cast(time_cell as double)") }}
+{{ recsql.time_from_number("cast(time_cell as double)", style) }}
 {%- endif %}
 {%- endmacro %}
 

@@ -1,0 +1,87 @@
+"""Seeded ratings with long-tailed users and items, written as CSV."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Shape:
+    ratings: int
+    users: int
+    items: int
+    text_ids: bool = False
+    shuffled: bool = False
+
+
+SHAPES = {
+    "100k": Shape(100_000, 700, 9_000),
+    "1m": Shape(1_000_000, 6_000, 3_700),
+    "10m": Shape(10_000_000, 70_000, 11_000),
+    "sparse": Shape(5_000_000, 1_500_000, 400_000),
+    "10m-text": Shape(10_000_000, 70_000, 11_000, text_ids=True),
+    "10m-shuffled": Shape(10_000_000, 70_000, 11_000, shuffled=True),
+    "100m": Shape(100_000_000, 480_000, 18_000),
+}
+
+
+def long_tail(rng, ids, size):
+    """Draws from `ids` ids whose popularity is log-normal."""
+    weights = rng.lognormal(sigma=1.3, size=ids)
+    return rng.permutation(
+        np.repeat(np.arange(ids), rng.multinomial(size, weights / weights.sum()))
+    )
+
+
+def distinct_pairs(rng, shape):
+    """Sorted codes `user * items + item`. Every user and item has at least one rating."""
+    everyone = np.arange(max(shape.users, shape.items))
+    pairs = np.sort(everyone % shape.users * shape.items + rng.permutation(everyone) % shape.items)
+    draws = int(shape.ratings * 1.5)
+    drawn = long_tail(rng, shape.users, draws) * shape.items + long_tail(rng, shape.items, draws)
+    both = np.sort(np.concatenate([pairs, drawn]))
+    both = both[np.concatenate([[True], both[1:] != both[:-1]])]
+    spare = np.ones(len(both), dtype=bool)
+    spare[np.searchsorted(both, pairs)] = False
+    dropped = rng.choice(np.flatnonzero(spare), len(both) - shape.ratings, replace=False)
+    return np.delete(both, dropped)
+
+
+def ratings(shape, seed):
+    """Half stars from 0.5 to 5: a mean, two biases and noise."""
+    rng = np.random.default_rng(seed)
+    pairs = distinct_pairs(rng, shape)
+    if shape.shuffled:
+        rng.shuffle(pairs)
+    user, item = np.divmod(pairs, shape.items)
+    score = (
+        3.5
+        + rng.normal(0, 0.4, shape.users)[user]
+        + rng.normal(0, 0.5, shape.items)[item]
+        + rng.normal(0, 0.85, len(pairs))
+    )
+    return pd.DataFrame(
+        {
+            "user": user + 1,
+            "item": item + 1,
+            "rating": np.clip(np.round(score * 2) / 2, 0.5, 5),
+            "timestamp": rng.integers(10**9, 17 * 10**8, len(pairs)),
+        }
+    )
+
+
+def ratings_file(folder, name, seed):
+    """The path of a shape's CSV, which is written unless it is there."""
+    path = Path(folder) / f"{name}-{seed}.csv"
+    if not path.exists():
+        table = duckdb.from_df(ratings(SHAPES[name], seed))
+        if SHAPES[name].text_ids:
+            table = table.project(
+                """'A' || upper(md5("user"::text)[:13]) as "user",
+                'B' || upper(md5(item::text)[:9]) as item, rating, timestamp"""
+            )
+        table.write_csv(str(path), use_tmp_file=True)
+    return path

@@ -1,0 +1,96 @@
+"""Paths, sample data and ways to call recsql that the tests share."""
+
+import io
+import json
+import re
+import subprocess
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from recsql.cli import run
+
+ROOT = Path(__file__).parent.parent
+DATA = ROOT / "data"
+REAL = ROOT.parent / "shared" / "data"
+REFERENCE = json.loads((ROOT / "tests" / "reference.json").read_text())
+RECSQL = [sys.executable, "-m", "recsql"]
+COLUMNS = ["user_id", "item_id", "rating", "timestamp"]
+
+
+def real(name):
+    if not (REAL / name).exists():
+        pytest.skip(f"the data set {name} is not in {REAL}")
+    return REAL / name
+
+
+def read_real(name):
+    text = {"user_id": str, "item_id": str}
+    if name == "movietweetings":
+        path = real("movietweetings/ratings.dat")
+        return pd.read_csv(path, sep="::", names=COLUMNS, dtype=text, engine="python")
+    return pd.read_csv(real(f"{name}/ratings.csv"), header=0, names=COLUMNS, dtype=text)
+
+
+def sample(users=40, items=25, density=0.4, seed=0, mean=3.3, prefix=""):
+    """Half stars, with biases, noise and distinct times."""
+    rng = np.random.default_rng(seed)
+    u, i = np.nonzero(rng.random((users, items)) < density * rng.uniform(0.1, 1.9, (users, 1)))
+    score = mean + rng.normal(0, 0.5, users)[u] + rng.normal(0, 0.6, items)[i]
+    return pd.DataFrame(
+        {
+            "user_id": [f"{prefix}u{at}" for at in u],
+            "item_id": [f"{prefix}i{at}" for at in i],
+            "rating": np.clip(np.round(2 * (score + rng.normal(0, 0.7, len(u)))) / 2, 0.5, 5),
+            "timestamp": 1_600_000_000 + 7001 * rng.permutation(len(u)),
+        }
+    )
+
+
+def cli(*arguments, code=0):
+    """Runs a command in this process, and checks its exit code."""
+    out, err = io.TextIOWrapper(io.BytesIO(), encoding="utf-8"), io.StringIO()
+    with redirect_stdout(out), redirect_stderr(err):
+        returned = run([str(argument) for argument in arguments])
+    out.flush()
+    assert returned == code, err.getvalue()
+    return SimpleNamespace(out=out.buffer.getvalue().decode(), err=err.getvalue())
+
+
+def rows(*arguments):
+    return pd.DataFrame(json.loads(cli(*arguments, "--format", "json").out))
+
+
+def refusal(*arguments, code=1):
+    result = cli(*arguments, code=code)
+    assert result.out == ""
+    return result.err
+
+
+def process(*arguments, **options):
+    command = [*RECSQL, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, check=False, **options)
+
+
+def write(name, text):
+    Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return name
+
+
+def code_blocks(page, language):
+    text = (ROOT / page).read_text(encoding="utf-8")
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.S | re.M)
+
+
+def assert_same(left, right, keys, tolerance=1e-9):
+    """The same rows in any order, so a missing one fails too."""
+    left, right = (
+        it.sort_values(keys).reset_index(drop=True) for it in (left, right[left.columns])
+    )
+    assert len(left) > 0
+    pd.testing.assert_frame_equal(left, right, check_dtype=False, rtol=0, atol=tolerance)
