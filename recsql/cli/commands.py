@@ -263,5 +263,5 @@ def sql(**values: Any) -> None:
     """
     from recsql import warehouse
 
-    for statement in warehouse.sql(**_given(values)):
-        sys.stdout.write(f"{chr(10) * statement.startswith('--')}{statement};\n")
+    script = "".join(f"{statement};\n" for statement in warehouse.sql(**_given(values)))
+    sys.stdout.write(script.replace(";\n--", ";\n\n--"))

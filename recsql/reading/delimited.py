@@ -225,7 +225,7 @@ def _rewritten(
         try:
             with copy.open("w", encoding="utf-8", newline="") as file:
                 rows = islice(attempt.records(text.lines(), strict=True), skip, None)
-                csv.writer(file).writerows(
+                csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(
                     [*_fitted(row, width), "".join(row[width:])] for _, row in rows if row
                 )
         except _QuotingError as error:

@@ -107,7 +107,7 @@ def json_records(session: Session, text: Text, name: str) -> Grid:
             raise _no_records(name)
         check_width(name, len(keys))
         relation = sql.read_json_records(path, keys)
-        session.probe(f"select count({sql.quoted(keys[0])}) from {relation}")
+        session.probe(f"select count(columns(*)) from {relation}")
     except duckdb.Error as error:
         reason = re.sub(r'^.*?Error: | in file ".*?"|\. Try .*', "", str(error).splitlines()[0])
         raise RecsqlError(f"{name} is not valid JSON records: {reason}") from error

@@ -25,7 +25,8 @@ def write_sheet(path: Path, name: str, sheet: Column | None, target: Path) -> li
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         chosen = _choose(book, name, sheet)
-        rows = book.get_sheet_by_name(chosen).to_python(skip_empty_area=False)
+        cells = book.get_sheet_by_name(chosen, load_merged_cells=False)
+        rows = cells.to_python(skip_empty_area=False)
     except (CalamineError, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
         raise RecsqlError(
             f"{name} is no workbook that can be read ({error}).\n"

@@ -29,7 +29,7 @@ read_csv(
 
 {# The CSV that recsql wrote itself, with one further column for what was beyond the last. #}
 {% macro read_regular(path, width, max_line) %}
-{{ recsql.with_extra(recsql.read_text(path, width + 1, max_line, "delim = ',', quote = '\"', escape = '\"'"), width, 1) }}
+{{ recsql.with_extra(recsql.read_text(path, width + 1, max_line, "delim = ',', new_line = '\\n', quote = '\"', escape = '\"'"), width, 1) }}
 {% endmacro %}
 
 

@@ -65,13 +65,20 @@ cast({{ value }} as {{ recsql.spelling("bigint", bigquery="int64") }})
 {%- endmacro %}
 
 
-{# Eight hex digits as an integer. #}
-{% macro from_hex(digits) -%}
+{# Eight hex digits of `digest`, from position `start`, as an integer.
+   Snowflake's is spelled digit by digit, a form that can be checked by translating it. #}
+{% macro from_hex(digest, start) -%}
+{% set digits = "substr(" ~ digest ~ ", " ~ start ~ ", 8)" -%}
+{% set by_digit %}
+{% for at in range(8) %}
+{{ "+ " if at }}{{ recsql.as_integer(16 ** (7 - at)) }} * (charindex(substr({{ digest }}, {{ start + at }}, 1), '0123456789abcdef') - 1)
+{% endfor %}
+{% endset -%}
 {{ recsql.spelling(
     recsql.as_integer("'0x' || " ~ digits),
     postgres=recsql.as_integer("cast('x' || " ~ digits ~ " as bit(32))"),
     spark=recsql.as_integer("conv(" ~ digits ~ ", 16, 10)"),
-    snowflake="to_number(" ~ digits ~ ", 'XXXXXXXX')",
+    snowflake=by_digit,
 ) }}
 {%- endmacro %}
 
@@ -79,7 +86,7 @@ cast({{ value }} as {{ recsql.spelling("bigint", bigquery="int64") }})
 {# A sort key that orders ids of any type by the bytes of their text. #}
 {% macro byte_order(id) -%}
 {% set text = recsql.as_text(id) -%}
-{{ recsql.spelling(text, postgres=text ~ ' collate "C"', snowflake="collate(" ~ text ~ ", 'utf8')") }}
+{{ recsql.spelling(text, postgres=text ~ ' collate "C"', snowflake="hex_encode(" ~ text ~ ")") }}
 {%- endmacro %}
 
 

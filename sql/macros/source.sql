@@ -24,7 +24,9 @@ with recsql_columns as (
         {% if given %}
         lower(trim({{ recsql.as_text("original." ~ recsql.identifier(options.split_column)) }})) as split,
         {% endif %}
-        {{ recsql.as_text("original." ~ recsql.identifier(options.time) if options.time else "null") }} as time_text,
+        {% if options.time %}
+        {{ recsql.as_text("original." ~ recsql.identifier(options.time)) }} as time_text,
+        {% endif %}
         {{ recsql.as_double("original." ~ recsql.identifier(options.rating)) }} as rating
     from {{ source }} as original
 ),
@@ -32,8 +34,12 @@ with recsql_columns as (
 named as (
     select
         *,
-        {{ pair }} as pair,
-        case when {{ recsql.is_numeral("time_text") }} then {{ recsql.as_double("time_text") }} end as time_number
+        {% if options.time %}
+        case
+            when {{ recsql.is_numeral("time_text") }} then {{ recsql.as_double("time_text") }}
+        end as time_number,
+        {% endif %}
+        {{ pair }} as pair
     from recsql_columns
     where rating is not null and not {{ recsql.is_nan("rating") }}
 ),
@@ -46,10 +52,14 @@ checked as (
         split,
         {% endif %}
         pair,
+        {% if options.time %}
         coalesce(
             {{ recsql.time_from_seconds(recsql.epoch_seconds("time_number")) | indent(12) }},
             {{ recsql.time_from_text("case when time_number is null then nullif(time_text, '') end") }}
         ) as rated_at,
+        {% else %}
+        {{ recsql.time_from_text("null") }} as rated_at,
+        {% endif %}
         case
             {% for side in ["user", "item"] %}
             when coalesce(trim({{ recsql.as_text(side ~ "_id") }}), '') = ''

@@ -27,8 +27,12 @@ digests as (
 
 select
     id,
-    mod({{ recsql.from_hex("substr(digest, 1, 8)") }}, {{ recsql.prime() }}) as k1,
-    mod({{ recsql.from_hex("substr(digest, 9, 8)") }}, {{ recsql.prime() }}) as k2
+    {% for start in [1, 9] %}
+    mod(
+        {{ recsql.from_hex("digest", start) | indent(8) }},
+        {{ recsql.prime() }}
+    ) as k{{ loop.index }}{{ "," if loop.first }}
+    {% endfor %}
 from digests
 {% endmacro %}
 

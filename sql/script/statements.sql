@@ -18,7 +18,7 @@
         "set local standard_conforming_strings = on",
         "set local jit = off",
         "set local work_mem = '128MB'",
-        "do " ~ recsql.text("begin if to_regnamespace(" ~ recsql.text(name) ~ ") is null then " ~ create ~ "; end if; end"),
+        recsql.block("begin if to_regnamespace(" ~ recsql.text(name) ~ ") is null then " ~ create ~ "; end if; end"),
     ],
 )) %}
 {% endmacro %}
@@ -112,6 +112,35 @@ where
 {% endmacro %}
 
 
+{# A PostgreSQL block that drops `name` if its columns are not those of `scratch`, as when the
+   source's ids have changed type. #}
+{% macro drop_if_changed(scratch, name) %}
+{% set body %}
+begin
+    if exists (
+        select attname, atttypid, atttypmod from pg_attribute where attrelid = to_regclass({{ recsql.text(name) }})
+        except
+        select attname, atttypid, atttypmod from pg_attribute where attrelid = to_regclass({{ recsql.text(scratch) }})
+    ) then
+        drop table {{ name }};
+    end if;
+end
+{% endset %}
+{{ recsql.block(body) }}
+{% endmacro %}
+
+
+{% macro block(body) %}
+{% if "$" in body %}
+do {{ recsql.text(body) }}
+{% else %}
+do $$
+{{ body | trim }}
+$$
+{% endif %}
+{% endmacro %}
+
+
 {# PostgreSQL refills the old table, so that the views and grants on it stay. #}
 {% macro publish(scratch, name) %}
 {% set mark, rows = recsql.script_mark(), "select * from " ~ scratch %}
@@ -119,6 +148,7 @@ where
 {% do return(recsql.spelling(
     ["create or replace table " ~ name ~ " as " ~ rows, comment],
     postgres=[
+        recsql.drop_if_changed(scratch, name),
         "create table if not exists " ~ name ~ " (like " ~ scratch ~ ")",
         comment,
         "truncate " ~ name,

@@ -1,5 +1,9 @@
-"""Seeded ratings with long-tailed users and items, written as CSV."""
+"""Seeded ratings with long-tailed users and items, written as CSV.
 
+python generate.py NAME SEED PATH
+"""
+
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -73,15 +77,48 @@ def ratings(shape, seed):
     )
 
 
-def ratings_file(folder, name, seed):
-    """The path of a shape's CSV, which is written unless it is there."""
-    path = Path(folder) / f"{name}-{seed}.csv"
-    if not path.exists():
-        table = duckdb.from_df(ratings(SHAPES[name], seed))
-        if SHAPES[name].text_ids:
-            table = table.project(
-                """'A' || upper(md5("user"::text)[:13]) as "user",
-                'B' || upper(md5(item::text)[:9]) as item, rating, timestamp"""
-            )
-        table.write_csv(str(path), use_tmp_file=True)
-    return path
+def write_shape(name, seed, path):
+    table = duckdb.from_df(ratings(SHAPES[name], seed))
+    if SHAPES[name].text_ids:
+        table = table.project(
+            """'A' || upper(md5("user"::text)[:13]) as "user",
+            'B' || upper(md5(item::text)[:9]) as item, rating, timestamp"""
+        )
+    table.write_csv(str(path))
+
+
+def write_awkward(name, seed, path):
+    """Files that stress something other than the number of ratings."""
+    rng = np.random.default_rng(seed)
+    if name == "matrix":
+        cells = np.where(rng.random((20_000, 1_000)) < 0.3, rng.integers(1, 6, (20_000, 1_000)), 0)
+        frame = pd.DataFrame(cells).add_prefix("item ").astype(str).replace("0", "")
+        frame.rename_axis("user").to_csv(path)
+        return
+    frame = ratings(SHAPES["100k" if name == "workbook" else "1m"], seed)
+    many = np.arange(10_000, 110_000)
+    if name == "workbook":
+        frame.to_excel(path, index=False, engine="openpyxl")
+    elif name == "heavy-user":
+        pd.concat([frame, frame[: len(many)].assign(user=1, item=many)]).to_csv(path, index=False)
+    elif name == "popular-item":
+        everyone = pd.DataFrame({"user": [*frame.user.unique(), *many], "item": 0, "rating": 4})
+        pd.concat([frame, everyone]).astype({"timestamp": "Int64"}).to_csv(path, index=False)
+    elif name == "duplicates":
+        pd.concat([frame, frame[::10].assign(rating=3)]).to_csv(path, index=False)
+    elif name == "untidy":
+        frame["user"] = "Zoë " + frame.user.astype(str)
+        frame["timestamp"] = pd.to_datetime(frame.timestamp, unit="s")
+        style = {"sep": ";", "decimal": ",", "date_format": "%d.%m.%Y %H:%M"}
+        frame.to_csv(path, index=False, encoding="cp1252", lineterminator="\r\n", **style)
+    elif name == "json":
+        frame.to_json(path, orient="records", lines=True)
+    else:
+        duckdb.from_df(frame).write_parquet(str(path))
+
+
+if __name__ == "__main__":
+    name, seed, path = sys.argv[1], int(sys.argv[2]), Path(sys.argv[3])
+    draft = path.with_name(f"draft-{path.name}")
+    (write_shape if name in SHAPES else write_awkward)(name, seed, draft)
+    draft.replace(path)

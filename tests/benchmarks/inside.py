@@ -1,0 +1,86 @@
+"""The measurements that are made inside one Python process. Each prints JSON."""
+
+import json
+import sys
+import time
+from statistics import median
+
+import duckdb
+import pandas as pd
+
+import recsql
+from recsql.connection import Resources
+from recsql.messages import Messages
+from recsql.reading.staging import Staging
+from recsql.session import Session
+from recsql.settings import Reading
+from recsql.templates import sql
+
+
+def seconds(calls, repeats):
+    runs = {name: [] for name in calls}
+    for _ in range(repeats):
+        for name, call in calls.items():
+            start = time.perf_counter()
+            call()
+            runs[name].append(time.perf_counter() - start)
+    return {name: median(times) for name, times in runs.items()}
+
+
+def sources(path):
+    """A DataFrame beside a CSV, and the loader's checks beside DuckDB's reader with none."""
+    frame = pd.read_csv(path)
+
+    def reading():
+        session = Session(":memory:", Resources(), Messages())
+        with session.command():
+            staging = Staging(session, Reading())
+            staging.add(path)
+            staging.finish()
+        session.close()
+
+    def bare():
+        with duckdb.connect() as connection:
+            connection.execute(
+                "create table t as from read_csv(?, types = ['varchar', 'varchar'])", [path]
+            )
+
+    calls = {"csv": lambda: recsql.run(path), "frame": lambda: recsql.run(frame)}
+    return seconds(calls | {"reading": reading, "bare": bare}, 3)
+
+
+def queries(database):
+    with recsql.connect(database, read_only=True) as db:
+        calls = {
+            f"from {it}": lambda it=it: db.connection.execute(f"select max(columns(*)) from {it}")
+            for it in (
+                "recsql_status",
+                "item_biases",
+                "split_ratings",
+                "predictions",
+                "metrics",
+                "predict(5, 5)",
+                "recommend(5, 10)",
+                "recsql_refinement",
+            )
+        }
+        calls["db.predict(5, 5)"] = lambda: db.predict(5, 5)
+        calls["db.recommend(5)"] = lambda: db.recommend(5)
+        calls['db.biases("users")'] = lambda: db.biases("users")
+        return seconds(calls, 1)
+
+
+def folds(path, target):
+    """recsql's 5-fold RMSE. The same folds are written out for the peer."""
+    with recsql.connect() as db:
+        db.load(path)
+        keys = [f"({sql.id_keys('ratings', side, 0)})" for side in ("user", "item")]
+        hashed = f"({sql.hashed_ratings('ratings', *keys, 'rating')})"
+        folded = db.query(sql.fold_ratings(hashed, "rating", 0.2, 5))
+        folded.to_csv(target, index=False, header=False)
+        return db.evaluate(folds=5).rmse.iloc[-1]
+
+
+if __name__ == "__main__":
+    measure = {"sources": sources, "queries": queries, "folds": folds}[sys.argv[1]]
+    print(json.dumps(measure(*sys.argv[2:])))

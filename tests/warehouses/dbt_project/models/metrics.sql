@@ -1,0 +1,1 @@
+{{ recsql.metrics(ref('reviews'), **var('options', {})) }}

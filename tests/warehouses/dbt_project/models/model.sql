@@ -1,0 +1,1 @@
+{{ recsql.fits(ref('reviews'), **var('options', {})) }}

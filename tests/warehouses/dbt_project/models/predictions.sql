@@ -1,0 +1,1 @@
+{{ recsql.predictions(ref('reviews'), **var('options', {})) }}

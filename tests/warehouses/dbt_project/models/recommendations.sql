@@ -1,0 +1,1 @@
+{{ recsql.recommendations(ref('reviews'), **var('options', {})) }}

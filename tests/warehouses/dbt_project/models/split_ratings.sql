@@ -1,0 +1,1 @@
+{{ recsql.split_ratings(ref('reviews'), **var('options', {})) }}

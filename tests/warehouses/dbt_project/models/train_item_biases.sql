@@ -1,0 +1,1 @@
+{{ recsql.biases(ref('reviews'), 'items', train=true, **var('options', {})) }}

@@ -1,0 +1,1 @@
+{{ recsql.biases(ref('reviews'), 'users', train=true, **var('options', {})) }}
