@@ -4,7 +4,7 @@ import dataclasses
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any, Generic, TypeVar, Unpack
 
 from recsql import evaluation, loading, refitting, splitting, tuning
@@ -229,8 +229,9 @@ class Commands(ABC, Generic[Rows]):
             )
         ]
         with self._reading() as store:
-            answers = Answers(store, ratings)
-            return self._deliver(answers.recommend(named if users else None, ranking))
+            query = Answers(store, ratings).recommend(named if users else None, ranking)
+            with self._session.joining_as_written() if all else nullcontext():
+                return self._deliver(query)
 
     def tune(
         self,

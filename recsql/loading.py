@@ -93,11 +93,9 @@ class Incoming:
 
     def summary(self) -> str:
         """Reports the totals, and returns the query for the row of `load`."""
-        numbered = self.numbered
+        users, items = self.numbered.sizes.values()
         dropped = self.repeated.dropped if self.repeated else 0
-        return _summary(
-            self.session, numbered.ratings, *numbered.sizes.values(), self._missing, dropped
-        )
+        return _summary(self.session, self.numbered.ratings, users, items, self._missing, dropped)
 
 
 def _summary(

@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
@@ -248,20 +248,23 @@ class Session:
                 self.table(step["sql"], step["name"])
                 self.drop(*step["frees"])
 
-    @contextmanager
-    def _lean(self) -> Iterator[None]:
-        """Settings for a fit's steps. They hold for a whole database, so never for the caller's.
+    def _lean(self) -> AbstractContextManager[None]:
+        """For a fit's steps. Their rows need no order, so the parts of a union run side by side,
+        and on small data most of the optimizer's passes take longer than the query."""
+        passes = {name for (name,) in self.tuples("select name from duckdb_optimizers()")}
+        return self._planning(passes - USEFUL_PASSES, ordered=False)
 
-        No step's rows need an order, and the parts of a union then run side by side. The steps
-        are written in the order in which they should be joined, and on small data most of the
-        optimizer's passes take longer than the query.
-        """
+    def joining_as_written(self) -> AbstractContextManager[None]:
+        """For a query whose sizes DuckDB misjudges, so that it would hash the larger side."""
+        return self._planning({"join_order", "build_side_probe_side"}, ordered=True)
+
+    @contextmanager
+    def _planning(self, skipped: set[str], *, ordered: bool) -> Iterator[None]:
+        """These settings hold for a whole database, so they are never made in the caller's."""
         if self._borrowed:
             yield
             return
-        passes = {name for (name,) in self.tuples("select name from duckdb_optimizers()")}
-        skipped = ",".join(passes - USEFUL_PASSES)
-        self._set({"preserve_insertion_order": False, "disabled_optimizers": skipped})
+        self._set({"preserve_insertion_order": ordered, "disabled_optimizers": ",".join(skipped)})
         try:
             yield
         finally:

@@ -168,7 +168,7 @@ def test_every_released_format_opens(version):
     write("ratings.duckdb", gzip.decompress(packed.read_bytes()))
     best = REFERENCE["products"]["grid_top10"][1]
     assert rows("evaluate").rmse.iloc[-1] == pytest.approx(best["test_rmse"], abs=1e-6)
-    assert list(rows("recommend", "Alice").title) == ["Product C"]
+    assert list(rows("recommend", "Alice").title) == ["The Salt Marsh"]
     cli("report", "-o", "report.html")
     assert "Lambdas compared" in Path("report.html").read_text(encoding="utf-8")
     write("more.csv", "user,item,rating,split\nZed,A,4,test\n")

@@ -51,7 +51,9 @@ def test_test_ratings_never_change_the_winner(loaded, by):
     before = loaded.tune(folds=2, iterations=4)
     loaded.connection.execute(
         """update ratings set rating = 6 - rating
-        where (user_id, item_id) in (select (user_id, item_id) from split_ratings where split = 'test')"""
+        where (user_id, item_id) in (
+            select (user_id, item_id) from split_ratings where split = 'test'
+        )"""
     )
     after = loaded.tune(folds=2, iterations=4)
     pd.testing.assert_frame_equal(after.drop(columns="test_rmse"), before.drop(columns="test_rmse"))

@@ -13,11 +13,13 @@ from recsql.errors import RecsqlError, UsageError
 
 
 def main() -> None:
-    # A command is short-lived, and collecting garbage during the imports costs more than it frees.
+    # A command is short-lived: collecting garbage, as it runs or ends, costs more than it frees.
     gc.disable()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(code)
 
 
 def run(arguments: list[str]) -> int:

@@ -183,7 +183,12 @@ def _aligned(names: list[str], body: Sequence[Sequence[str]]) -> list[str]:
 
 
 def _query(path: Path, dialect: Dialect, skip: int, width: int) -> str:
-    return str(sql.read_delimited(sql_path(path), dialect, skip, width, 2 * MAX_LINE))
+    return str(sql.read_delimited(sql_path(path), dialect, skip, width, _longest_line(path)))
+
+
+def _longest_line(path: Path) -> int:
+    """DuckDB sizes its buffers by this bound."""
+    return min(path.stat().st_size + 1024, 2 * MAX_LINE)
 
 
 def sql_path(path: Path) -> str:
@@ -231,7 +236,7 @@ def _rewritten(
         except _QuotingError as error:
             lines.append(error.args[0])
         else:
-            return str(sql.read_regular(sql_path(copy), width, 2 * MAX_LINE)), attempt
+            return str(sql.read_regular(sql_path(copy), width, _longest_line(copy))), attempt
     raise RecsqlError(
         f'{name}, line {max(lines)}: a quote (") is opened and not closed where its cell ends.\n'
         'Close it, or write a quote inside a quoted cell as "".'

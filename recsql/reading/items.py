@@ -19,7 +19,7 @@ def read(session: Session, source: Source) -> str:
         for index, extra in session.tuples(query):
             raise RecsqlError(
                 f"{grid.name}, {grid.locate(index)}: there are more cells than columns "
-                f"({quote(extra)} is left over).\nPut quotes round a title that holds the delimiter."
+                f"({quote(extra)} is left over).\nPut quotes round a title with the delimiter."
             )
     key, columns = _columns(grid)
     table = session.table(sql.listed_items(grid, key, columns))

@@ -68,9 +68,10 @@ class Columns:
 
     def require(self, roles: Iterable[str], advice: str) -> Layout:
         if lacking := [role for role in roles if role not in self.roles]:
+            options = [OPTIONS[role] for role in lacking]
             raise RecsqlError(
                 f"{self.grid.name}: no column is known as the {' or the '.join(lacking)}. "
-                f"{self.grid.listing()}\n{advice.format(' and '.join(map(OPTIONS.get, lacking)))}"
+                f"{self.grid.listing()}\n{advice.format(' and '.join(options))}"
             )
         return Layout(self.roles)
 
@@ -89,8 +90,10 @@ def of_ratings(grid: Grid, reading: Reading, *, one_user: bool = False) -> Layou
 
     asked_long = "item" in columns.roles or "rating" in columns.roles
     if grid.header:
-        named = {columns.roles.get(role, (columns.candidates(role) or [None])[0]) for role in LONG}
-        if not asked_long and len(named - {None}) < 2:
+        found = (
+            [columns.roles[it]] if it in columns.roles else columns.candidates(it) for it in LONG
+        )
+        if not asked_long and len({candidates[0] for candidates in found if candidates}) < 2:
             return _matrix(columns, sure=False)
         columns.take_named(NAMES)
     else:

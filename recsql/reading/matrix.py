@@ -3,7 +3,6 @@
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import median_low
 
 from recsql.errors import RecsqlError
 from recsql.messages import quote
@@ -76,7 +75,7 @@ def _check_column(grid: Grid, column: Row) -> None:
 
 def _check_scale(grid: Grid, columns: Sequence[Row]) -> None:
     """A column is off the scale if all of it lies beyond twice what the usual column reaches."""
-    usual = median_low(column.most for column in columns)
+    usual = sorted(column.most for column in columns)[(len(columns) - 1) // 2]
     for column in columns:
         if column.least > max(2 * usual, SMALL_SCALE):
             raise RecsqlError(

@@ -1,4 +1,4 @@
-"""Finds out how a column of times is written. What one cell leaves open, the whole column may settle."""
+"""How a column of times is written. What one cell leaves open, the whole column may settle."""
 
 import re
 

@@ -58,7 +58,20 @@ NAMES = {
 }
 ALL_NAMES = {"id"}.union(*(group for groups in NAMES.values() for group in groups))
 
-MISSING = ("", "na", "n/a", "n.a.", "nan", "null", "none", "nil", "<na>", "#n/a", "\\n", "nat")
+MISSING: tuple[str, ...] = (
+    "",
+    "na",
+    "n/a",
+    "n.a.",
+    "nan",
+    "null",
+    "none",
+    "nil",
+    "<na>",
+    "#n/a",
+    "\\n",
+    "nat",
+)
 MISSING += ("?", ".", "-", "--", "---", "–", "—")
 
 # These patterns are read by Python and by DuckDB alike.

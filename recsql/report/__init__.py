@@ -11,6 +11,13 @@ from recsql.files import replacing
 from recsql.report import charts, facts, reproduce
 from recsql.store import Store
 
+FORMATS: Mapping[str, Any] = {
+    "count": lambda number: f"{number:,.0f}",
+    "decimals": lambda number, places=2: f"{number:z.{places}f}",
+    "signed": lambda number, places=2: f"{number:+z.{places}f}".replace("-", "−"),
+    "short": lambda number: f"{number:.3g}" if abs(number) < 1000 else f"{number:,.0f}",
+}
+
 
 def write_report(
     store: Store,
@@ -28,12 +35,7 @@ def write_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {
-        "count": lambda number: f"{number:,.0f}",
-        "decimals": lambda number, places=2: f"{number:z.{places}f}",
-        "signed": lambda number, places=2: f"{number:+z.{places}f}".replace("-", "−"),
-        "short": lambda number: f"{number:.3g}" if abs(number) < 1000 else f"{number:,.0f}",
-    }
+    environment.filters.update(FORMATS)
     page = environment.get_template("page.html").render(
         **vars(found),
         charts=charts.draw(found),

@@ -5,7 +5,7 @@ read_csv(
     {{ path }},
     columns = { {% for at in range(width) %}'c{{ at }}': 'varchar'{{ ", " if not loop.last }}{% endfor %} },
     auto_detect = false, header = false, hive_partitioning = false, compression = 'none',
-    max_line_size = {{ max_line }}, buffer_size = {{ 2 * max_line }},
+    max_line_size = {{ max_line }}, buffer_size = {{ max_line }},
     {{ options }}
 )
 {% endmacro %}

@@ -135,7 +135,7 @@ cast({{ value }} as {{ recsql.spelling("bigint", bigquery="int64") }})
 
 
 {% macro time_from_text(text) -%}
-cast({{ text }} as {{ recsql.spelling("timestamptz", spark="timestamp", bigquery="timestamp") }})
+cast({{ text }} as {{ recsql.spelling("timestamptz", snowflake="timestamp_tz", spark="timestamp", bigquery="timestamp") }})
 {%- endmacro %}
 
 

@@ -108,7 +108,9 @@ select
     {% endif %}
     sums.n_ratings
 from sums
+{% if shifted or "auto" in cells | map(attribute="lambda_" ~ side) %}
 cross join {{ previous }} as previous
+{% endif %}
 {% endmacro %}
 
 
@@ -147,7 +149,9 @@ select
     {% endfor %}
     count(*) as n_{{ side }}s
 from {{ biases }} as biases
+{% if "auto" in cells | map(attribute="lambda_" ~ side) %}
 cross join {{ previous }} as previous
+{% endif %}
 {% endmacro %}
 
 

@@ -58,7 +58,10 @@ select
 
 {% macro model_names() %}
 {% for model in recsql.bias_columns() %}
-{{ "union all " if not loop.first }}select '{{ model }}' as model
+{% if not loop.first %}
+union all
+{% endif %}
+select '{{ model }}' as model
 {% endfor %}
 {% endmacro %}
 

@@ -13,11 +13,11 @@ floor({{ value }} * 1e10 + 0.5)
    wanted: (user_id). ratings: (user_id, item_id), all that `fitted.user` counts. #}
 {% macro top_items(wanted, ratings, fitted, n, model="regularized", min_ratings=1) %}
 {% set column = recsql.bias_columns()[model] %}
+{% set kept = column or "bias" %}
 with ranked as (
     select
         items.item_id,
-        items.plain_bias,
-        items.bias,
+        items.{{ kept }},
         row_number() over (
             order by {{ recsql.rounded("items." ~ column) ~ " desc, " if column }}{{ recsql.byte_order("items.item_id") }} asc
         ) as place
@@ -32,8 +32,7 @@ catalogue as (
 askers as (
     select
         wanted.user_id,
-        users.plain_bias,
-        users.bias,
+        users.{{ kept }},
         coalesce(users.n_ratings, 0) + {{ n }} as horizon
     from {{ wanted }} as wanted
     left join {{ fitted.user }} as users on wanted.user_id = users.user_id
@@ -60,6 +59,7 @@ taken_counts as (
 reaches as (
     select
         askers.user_id,
+        askers.{{ kept }},
         least(coalesce(taken_counts.n_taken, 0) + {{ n }}, catalogue.n_items) as reach
     from askers
     left join taken_counts on askers.user_id = taken_counts.user_id
@@ -70,6 +70,7 @@ reaches as (
 candidates as (
     select
         reaches.user_id,
+        reaches.{{ kept }},
         {{ recsql.series_place() }} as item_place
     from reaches
     {{ recsql.join_series("reaches.reach") }}
@@ -78,6 +79,7 @@ candidates as (
 picks as (
     select
         candidates.user_id,
+        candidates.{{ kept }},
         candidates.item_place,
         row_number() over (partition by candidates.user_id order by candidates.item_place) as pick
     from candidates
@@ -88,14 +90,13 @@ picks as (
 )
 
 select
-    picks.user_id,
-    picks.pick as rank,
+    users.user_id,
+    users.pick as rank,
     items.item_id,
     {{ recsql.prediction(column, fitted.clip) }} as prediction,
     {{ recsql.score(column) }} as score
-from picks
-inner join askers as users on picks.user_id = users.user_id
-inner join ranked as items on picks.item_place = items.place
+from picks as users
+inner join ranked as items on users.item_place = items.place
 cross join {{ fitted.model }} as fit
-where picks.pick <= {{ n }}
+where users.pick <= {{ n }}
 {% endmacro %}

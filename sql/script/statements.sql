@@ -90,12 +90,12 @@ where
     "declare or replace variable recsql_claim string",
 ] %}
 {% for name in names %}
-    {% set listed = "exists (select 1 from " ~ ledger ~ " where table_name = '" ~ name ~ "')" %}
+    {% set listed = "'" ~ name ~ "' in (select built.table_name from " ~ ledger ~ " as built)" %}
     {% set create = recsql.text("create table " ~ at ~ name ~ " (claimed int) using parquet") %}
     {% do statements.extend([
         "set variable recsql_claim = case\n    when " ~ listed ~ " then 'select 1'\n    else " ~ create ~ "\nend",
         "execute immediate recsql_claim",
-        "insert into " ~ ledger ~ " select '" ~ name ~ "' where not " ~ listed,
+        "insert into " ~ ledger ~ "\nselect '" ~ name ~ "' as table_name\nwhere not " ~ listed,
     ]) %}
 {% endfor %}
 {% do return(statements + ["drop temporary variable recsql_claim"]) %}
@@ -159,7 +159,7 @@ $$
         "drop table if exists " ~ name,
         "alter table " ~ scratch ~ " rename to " ~ name,
     ],
-    snowflake=["create or replace table " ~ name ~ " copy grants comment = " ~ mark ~ " as " ~ rows],
-    bigquery=["create or replace table " ~ name ~ " options (description = " ~ mark ~ ") as " ~ rows],
+    snowflake=["create or replace table " ~ name ~ " copy grants\ncomment = " ~ mark ~ " as\n" ~ rows],
+    bigquery=["create or replace table " ~ name ~ "\noptions (description = " ~ mark ~ ") as\n" ~ rows],
 )) %}
 {% endmacro %}

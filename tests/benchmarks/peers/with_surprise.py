@@ -3,6 +3,7 @@
 import csv
 import json
 import sys
+from pathlib import Path
 from statistics import mean
 
 from surprise import SVD, BaselineOnly, Dataset, Reader, accuracy
@@ -30,7 +31,7 @@ def tune(path):
 
 def folds(path):
     """Mean RMSE over the folds of a file of user, item, rating and fold."""
-    with open(path, newline="") as file:
+    with Path(path).open(newline="") as file:
         rows = [(user, item, float(rating), fold) for user, item, rating, fold in csv.reader(file)]
     scale = min(row[2] for row in rows), max(row[2] for row in rows)
     data = Dataset(Reader(rating_scale=scale))

@@ -1,0 +1,45 @@
+PYTHON ?= python3
+# The Python that gets the benchmark's peers. Current LensKit needs 3.12 or later.
+PEERS ?= .venv-peers/bin/python
+BIN = .venv/bin
+
+.PHONY: demo test test-system test-warehouses lint benchmark benchmark-warehouses
+
+demo: .venv/.with-core
+	$(BIN)/recsql run data/sparse.csv
+
+test: .venv/.with-test
+	$(BIN)/pytest -n auto
+
+test-system: .venv/.with-system .venv/.with-test
+	$(BIN)/pytest tests/system
+
+test-warehouses: .venv/.with-warehouses .venv/.with-test
+	$(BIN)/pytest tests/warehouses
+
+lint: .venv/.with-lint .venv/.with-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/python tests/lint_sql.py
+
+benchmark: .venv/.with-test $(filter .venv-peers/%,$(PEERS))
+	$(BIN)/python tests/benchmarks/run.py --peers $(PEERS) $(SECTIONS)
+
+benchmark-warehouses: .venv/.with-warehouses .venv/.with-test
+	$(BIN)/python tests/benchmarks/warehouses.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.with-core: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/.with-%: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[$*]'
+	touch $@
+
+.venv-peers/bin/python:
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install --quiet lenskit scikit-surprise

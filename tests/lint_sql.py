@@ -1,0 +1,67 @@
+"""Runs sqlfluff on the rendered SQL: each dialect's script, and a database's views and macros."""
+
+import sys
+
+from sqlfluff.core import FluffConfig, Linter
+from support import ROOT
+
+import recsql
+from recsql.settings import Fit, Settings, Split
+from recsql.templates import sql
+
+DIALECTS = {
+    "duckdb": "duckdb",
+    "postgres": "postgres",
+    "spark": "sparksql",
+    "snowflake": "snowflake",
+    "bigquery": "bigquery",
+}
+# Two iterations hold every kind of step.
+VARIANTS = [
+    {"iterations": 2},
+    {"iterations": 1, "by": "time", "time": "rated_at", "lambda_user": 5, "scale": (1, 5)},
+    {"iterations": 1, "by": "within-user", "recenter": False, "clip": False, "model": "mean"},
+    {"iterations": 1, "split_column": "side", "duplicates": "error"},
+]
+
+
+# DuckDB stores a view in its own layout, with the stored fit as subqueries.
+NOT_FOR_VIEWS = ["layout", "AL10", "RF02", "ST05"]
+
+
+def linter(dialect, excluded=()):
+    usual = FluffConfig.from_path(str(ROOT), overrides={"dialect": dialect}).get("rule_denylist")
+    overrides = {"dialect": dialect, "exclude_rules": ",".join([*usual, *excluded])}
+    return Linter(config=FluffConfig.from_path(str(ROOT), overrides=overrides))
+
+
+def rendered():
+    for dialect, known_as in DIALECTS.items():
+        checker = linter(known_as)
+        statements = (
+            it for variant in VARIANTS for it in recsql.sql(dialect, "reviews", **variant)
+        )
+        for statement in dict.fromkeys(statements):
+            # sqlfluff cannot parse Spark's session variables; the tests run them on Spark.
+            if not statement.endswith(("variable recsql_claim", "recsql_claim string")):
+                yield dialect, checker, statement
+    checker, settings = linter("duckdb", NOT_FOR_VIEWS), Settings(Split("given"), Fit(iterations=2))
+    for statement in [*sql.create_tables(""), *sql.create_views("", "", settings, "{}", 1)]:
+        if not statement.startswith("comment on"):
+            yield "database", checker, statement
+
+
+def main():
+    checked = faults = 0
+    for place, checker, statement in rendered():
+        checked += 1
+        for fault in checker.lint_string(f"{statement};\n").get_violations():
+            faults += 1
+            line = statement.splitlines()[fault.line_no - 1]
+            print(f"{place}: {fault.rule_code()} {fault.desc()}\n    {line.strip()}")
+    print(f"sqlfluff: {checked} statements, {faults} faults")
+    return bool(faults)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

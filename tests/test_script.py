@@ -1,0 +1,66 @@
+"""`recsql sql` and the dbt macros, as far as they need no server. tests/warehouses runs them."""
+
+import duckdb
+import pytest
+from support import assert_same, cli, refusal
+
+import recsql
+from recsql import UsageError
+from recsql.settings import Fit, Ranking, SourceColumns, Split
+from recsql.templates import Macros, sql
+
+
+def test_the_printed_script_is_the_apis_and_runs(ratings):
+    column = 'it\'s "x"; -- {{ y }}'
+    script = cli("sql", "--dialect", "duckdb", "--source", "my.reviews", "--rating", column).out
+    statements = recsql.sql("duckdb", "my.reviews", rating=column)
+    assert script.replace(";\n\n", ";\n") == "".join(f"{it};\n" for it in statements)
+    with duckdb.connect() as connection:
+        connection.execute("create schema my")
+        connection.from_df(ratings.rename(columns={"rating": column})).create("my.reviews")
+        connection.execute(script)
+        metrics = connection.execute("from recsql.metrics").df()
+    assert_same(metrics, recsql.run(ratings), ["model", "split"])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("postgres --source recsql.metrics", "another --schema"),
+        ("postgres --source t --by time", "--time"),
+        ("spark --source t --user ${env:HOME}", "cannot be a name"),
+        ("bigquery --source t`u", "cannot be a name"),
+    ],
+)
+def test_refusals(arguments, words):
+    assert words in refusal("sql", "--dialect", *arguments.split(), code=2)
+
+
+def test_dbt_has_the_same_defaults():
+    expected = vars(SourceColumns()) | vars(Split()) | vars(Fit()) | vars(Ranking())
+    assert sql.default_options() == expected
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"iterations": 0},
+        {"iterations": 101},
+        {"lambda_user": "3"},
+        {"by": "time"},
+        {"scale": [5, 1]},
+        {"test_size": 20},
+        {"user": 3},
+        {"model": "svd"},
+    ],
+    ids=str,
+)
+def test_dbt_arguments_are_checked(options):
+    with pytest.raises(UsageError, match=next(iter(options))):
+        sql.metrics("reviews", **options)
+
+
+@pytest.mark.parametrize("engine", ["spark", "databricks", "snowflake", "bigquery", "redshift"])
+def test_dbt_refuses_engines_that_inline_ctes(engine):
+    with pytest.raises(UsageError, match="recsql sql"):
+        Macros(engine).metrics("reviews")
