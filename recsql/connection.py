@@ -7,6 +7,7 @@ from pathlib import Path
 import duckdb
 
 from recsql.errors import ReadOnlyError, RecsqlError, UsageError
+from recsql.files import check_target, replacing
 from recsql.settings import whole
 
 # Files are created in this storage format, so that a DuckDB 1.5 shell opens them too.
@@ -35,12 +36,16 @@ def is_blank(path: Path) -> bool:
     return not path.exists() or (path.is_file() and path.stat().st_size == 0)
 
 
-def create(path: Path) -> None:
-    if not path.parent.is_dir():
-        raise RecsqlError(f"Cannot create {path}: there is no folder {path.parent}.")
-    path.unlink(missing_ok=True)
-    config = {"storage_compatibility_version": STORAGE_VERSION}
-    duckdb.connect(str(path.absolute()), config=dict(config)).close()
+def create(path: Path) -> bool:
+    """Makes an empty database unless there is a file, and says whether it did."""
+    if not is_blank(path):
+        return False
+    check_target(path, [])
+    with replacing(path) as draft:
+        duckdb.connect(
+            str(draft), config={"storage_compatibility_version": STORAGE_VERSION}
+        ).close()
+    return True
 
 
 def open_file(path: Path, *, write: bool) -> duckdb.DuckDBPyConnection:

@@ -95,7 +95,7 @@ def has_settled(model: Row) -> bool:
 def describe_fit(session: Session, model: str, fit: Fit, label: str) -> None:
     for row in session.rows(f"select * from {model}"):
         lambdas = " and ".join(
-            f"{getattr(row, name):.3g} for {name[7:]}s{' (auto)' * (getattr(fit, name) == 'auto')}"
+            f"{getattr(row, name):.4g} for {name[7:]}s{' (auto)' * (getattr(fit, name) == 'auto')}"
             for name in ("lambda_user", "lambda_item")
         )
         scale = f"clipped to {row.scale_min:g}..{row.scale_max:g}" if fit.clip else "not clipped"

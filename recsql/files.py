@@ -12,9 +12,10 @@ from recsql.errors import RecsqlError
 
 def check_target(output: str | os.PathLike[str], inputs: Iterable[object]) -> None:
     target = Path(output)
-    if target.is_dir() or not target.parent.is_dir():
-        reason = "it is a folder" if target.is_dir() else f"there is no folder {target.parent}"
-        raise RecsqlError(f"Cannot write {target}: {reason}.")
+    if not target.parent.is_dir():
+        raise RecsqlError(f"Cannot write {target}: there is no folder {target.parent}.")
+    if target.exists() and not target.is_file():
+        raise RecsqlError(f"Cannot write {target}: it is no regular file.")
     for path in (Path(it) for it in inputs if isinstance(it, str | os.PathLike)):
         both_exist = target.exists() and path.exists()
         if target.samefile(path) if both_exist else target.resolve() == path.resolve():

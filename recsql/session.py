@@ -113,10 +113,11 @@ class Session:
         created = None
         try:
             with self._cleanup:
-                if create and not self._read_only and self.path and connection.is_blank(self.path):
-                    connection.create(created := self.path)
+                new = create and not self._read_only and self.path and connection.create(self.path)
                 self._writing |= write and not self._read_only
                 self._pin()
+                # Only now is the file locked, and so certain to be this command's own.
+                created = self.path if new else None
                 if write:
                     self.make_writable()
                 yield
@@ -125,6 +126,9 @@ class Session:
                 self._disconnect()
                 for leftover in created, Path(f"{created}.wal"):
                     leftover.unlink(missing_ok=True)
+            # DuckDB turns Ctrl-C during a query into a RuntimeError.
+            if isinstance(error.__cause__, KeyboardInterrupt):
+                raise KeyboardInterrupt from None
             if isinstance(error, duckdb.Error | OSError | UnicodeError):
                 raise _explained(error) from error
             raise
@@ -248,11 +252,11 @@ class Session:
                 self.table(step["sql"], step["name"])
                 self.drop(*step["frees"])
 
-    def _lean(self) -> AbstractContextManager[None]:
+    def _lean(self, useful: set[str] = USEFUL_PASSES) -> AbstractContextManager[None]:
         """For a fit's steps. Their rows need no order, so the parts of a union run side by side,
         and on small data most of the optimizer's passes take longer than the query."""
         passes = {name for (name,) in self.tuples("select name from duckdb_optimizers()")}
-        return self._planning(passes - USEFUL_PASSES, ordered=False)
+        return self._planning(passes - useful, ordered=False)
 
     def joining_as_written(self) -> AbstractContextManager[None]:
         """For a query whose sizes DuckDB misjudges, so that it would hash the larger side."""
@@ -287,7 +291,8 @@ class Session:
             with session.command():
                 return work(session, worker, workers)
 
-        with ExitStack() as stack, self._lean():
+        # Without statistics DuckDB groups by hash table, the faster way for a grid's wide rows.
+        with ExitStack() as stack, self._lean(USEFUL_PASSES - {"statistics_propagation"}):
             sessions = [
                 Session(stack.enter_context(self.connection.cursor()), Resources(), self.messages)
                 for _ in range(workers)

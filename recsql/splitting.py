@@ -24,7 +24,7 @@ def check_times(session: Session, ratings: str, split: Split) -> None:
         raise RecsqlError(
             f"A split by time needs every rating's time, and that of {count(untimed, 'rating')} "
             "is absent or could not be read for certain.\nLoad them with --time COLUMN or "
-            '--time-format (such as "%d/%m/%Y"), or choose another split with --by.'
+            '--time-format (such as "%d/%m/%Y"), or choose another with `recsql split`.'
         )
 
 

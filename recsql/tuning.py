@@ -167,7 +167,7 @@ def _describe(
     else:
         way = f"{search.folds}-fold cross-validation inside the training rows"
     messages.note(
-        f"Best by {way}: lambda_user {best.lambda_user:.3g}, lambda_item {best.lambda_item:.3g}"
+        f"Best by {way}: lambda_user {best.lambda_user:.4g}, lambda_item {best.lambda_item:.4g}"
         f"{' (the automatic fit)' if winner == AUTOMATIC else ''}."
     )
     for side, value, axis in zip(("user", "item"), winner, axes, strict=True):

@@ -69,6 +69,7 @@ def test_pairs_keep_their_order_and_number():
         "u2",
         "u1",
     ]
+    assert rows("predict", "--pairs", write("one.csv", "u2,i3")).known_item[0]
     assert "line 3" in refusal("predict", "--pairs", write("bad.csv", "user,item\nu1,i1\nu2,\n"))
 
 

@@ -75,7 +75,7 @@ def test_examples(case):
         '[{"user": "a", "item": "x", "rating": 4}, {"item": "y", "user": "a", "rating": "2.5"},\n'
         '{"user": "b", "item": "x", "rating": 1}, {"user": "b", "item": "y", "rating": null}]',
         '\ufeff{"count": 2, "rows": [{"user": "a", "x": 4, "y": 2.5}, {"user": "b", "x": 1}]}',
-        gzip.compress((HEADER + BODY).encode()),
+        gzip.compress((HEADER + BODY).encode(), mtime=0),
         (HEADER + BODY).encode("utf-16"),
     ],
     ids=lambda content: ascii(content[:45]),
@@ -92,6 +92,7 @@ def test_forms_of_the_same_ratings(content):
         ("a,4,,,,\nb,,,,,3\n", [("a", "1", 4), ("b", "5", 3)]),
         ("4,,,,\n,,,,3\n", [("1", "1", 4), ("2", "5", 3)]),
         ("name,x,y,x\na,1,2,5\nb,3,,\n", [("a", "x", 5), ("a", "y", 2), ("b", "x", 3)]),
+        ('{"user": 196.0, "item": "1.0", "rating": 4.0}', [("196", "1.0", 4)]),
         (HEADER + "NA,null,4\n#1,007,3\n", [("#1", "007", 3), ("NA", "null", 4)]),
         (HEADER + '"a\r\nb",  "x",4\r\n', [("a\nb", "x", 4)]),
         (HEADER + 'a,"12"" \\ x",4\nb,7" y,3\n', [("a", '12" \\ x', 4), ("b", '7" y', 3)]),
@@ -125,12 +126,15 @@ def test_ids(content, expected):
         ("user,item,price\na,x,4\n", "--rating"),
         ("1,100,881250949,4\n1,101,881250950,3\n", "look like times"),
         ("name,x,,y\na,4,2,1\nb,1,3,\n", "no heading"),
+        ("name,Age,x,y\na,18,10,2\nb,21,7,10\n", "--ignore Age"),
+        ("name,Age,x,y\na,8,10,2\nb,31,7,10\nc,45,1,1\nd,60,2,2\n", "--ignore Age"),
+        ("name,x,y,z\na,99,5,2\nb,4,1,\n", "--missing 99"),
         ("name,x,y\na,4,2\n,1,\n", 'line 3, column "x".*no user'),
         ('{"a": {"x": 4}, "b": {"x": 1}}', "no list of records"),
         ('{"user": "a", "item": "x", "rating": 4}\n{"user": ', "not valid JSON"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not text"),
         (b"PAR1\x15\0broken", "damaged"),
-        (gzip.compress(BODY.encode())[:-6], "damaged"),
+        (gzip.compress(BODY.encode(), mtime=0)[:-6], "damaged"),
         (b"PK\x03\x04broken", "no workbook"),
         (HEADER + "a" * 4_000_000, "limit"),
         ("x," * 20_001, "limit"),
@@ -140,6 +144,13 @@ def test_ids(content, expected):
 def test_refusals(content, words):
     with pytest.raises(RecsqlError, match=f"(?s){words}"):
         text(content)
+
+
+def test_a_repeating_column_is_not_taken_for_the_users():
+    content = "Sex,x,y\nf,4,2\nf,1,\n"
+    with pytest.raises(RecsqlError, match="--ignore"):
+        text(content, wide=True)
+    assert len(text(content, ignore=["Sex"]).ratings) == 3
 
 
 def with_ratings(values):

@@ -32,7 +32,7 @@ def test_figures_and_the_grid(loaded, ratings):
 @pytest.mark.parametrize("stored", [False, True])
 def test_its_commands_make_the_same_page(stored):
     write("my ratings.csv", (DATA / "products_wide.csv").read_text())
-    options = ["--scale", "1", "5", "--ignore", "E", "--by", "within-user", "--seed", "4", "--lambda-item", "2", "--no-clip"]
+    options = shlex.split("--scale 1 5 --ignore E --by within-user --lambda-item 2 --no-clip")
     if stored:
         cli("run", "my ratings.csv", *options, "--db", "mine.duckdb")
         cli("tune", "--db", "mine.duckdb", "--lambda-user", "1,2", "--lambda-item", 3, "--folds", 2)

@@ -1,6 +1,7 @@
 """Nothing is lost: every write is all or nothing, in real processes."""
 
 import gzip
+import os
 import resource
 import signal
 import subprocess
@@ -19,9 +20,9 @@ WRITES = {
     "fit": "fit --lambda-user 9 --iterations 2",
     "tune": "tune --lambda-user 1 --lambda-item 1 --folds 2 --iterations 2 --apply",
 }
-# Runs recsql, and sends itself a signal just before the first statement that starts as given.
+# Runs recsql, and signals it during a long query put before the statement that starts as given.
 SIGNALLED = """
-import os, sys
+import os, sys, threading
 from recsql import cli, session
 
 number, start, *arguments = sys.argv[1:]
@@ -30,7 +31,9 @@ execute = session.Session.execute
 def interrupted(self, *statements):
     for statement in statements:
         if statement.startswith(start):
-            os.kill(os.getpid(), int(number))
+            session.Session.execute = execute
+            threading.Timer(0.05, os.kill, [os.getpid(), int(number)]).start()
+            execute(self, "select count(*) from range(10000000000) t (i) where hash(i) = 1")
         execute(self, statement)
 
 session.Session.execute = interrupted
@@ -123,6 +126,13 @@ def test_output_never_replaces_an_input(before):
     ):
         assert "is an input or the database" in refusal(*command.split())
     assert state() == before
+
+
+@pytest.mark.usefixtures("stored")
+def test_output_never_replaces_a_special_file():
+    os.mkfifo("pipe.csv")
+    assert "no regular file" in refusal("evaluate", "-o", "pipe.csv")
+    assert Path("pipe.csv").is_fifo()
 
 
 def test_reading_never_creates_a_database():

@@ -58,7 +58,7 @@ def _is_title(row: Cells, below: Cells, width: int) -> bool:
         return True
     if len(filled) == 1:
         return width > 1 and number(filled[0]) is None
-    set_apart = not any(below) or row[0].endswith(":")
+    set_apart = len(filled) == 2 and (not any(below) or row[0].endswith(":"))
     return (
         is_word(row[0])
         and used_width(row) < width - 1 + set_apart
@@ -68,7 +68,7 @@ def _is_title(row: Cells, below: Cells, width: int) -> bool:
 
 def _is_header(row: Cells, body: Sequence[Cells], known: set[str]) -> bool:
     if not body:
-        return not numbers(row)
+        return not numbers(row) and any(plain(cell) in known for cell in row)
     # R writes no heading over its row names, so headings are matched from the right.
     shift = int(all(len(line) == len(row) + 1 for line in body) and not numbers(row))
     columns = [

@@ -173,6 +173,11 @@ def _matrix(columns: Columns, *, sure: bool) -> Layout:
     columns.take_named(["time", "user"])
     if "user" not in columns.roles and (found := _user_column(columns)) is not None:
         columns.roles["user"] = found
+        if sure and _repeats(grid, found):
+            raise RecsqlError(
+                f"{grid.name}: {grid.label(found)} repeats, so it may not hold the users.\n"
+                "Name the users' column with --user, or leave this one out with --ignore."
+            )
     user = columns.roles.get("user")
 
     def is_item(at: int) -> bool:
@@ -186,9 +191,8 @@ def _matrix(columns: Columns, *, sure: bool) -> Layout:
         rated = [at for at in items if grid.heading(at) or grid.values(at)]
         if user is not None and _repeats(grid, user):
             raise _undecided(grid, f"{grid.label(user)} repeats")
-        if len([at for at in rated if not any(map(is_word, grid.values(at)))]) < 2 and (
-            len(rated) < 2 or sum(bool(numbers(grid.values(at))) for at in rated) < 2
-        ):
+        wordy = [at for at in rated if grid.values(at) and not numbers(grid.values(at))]
+        if len(rated) - len(wordy) < 2:
             raise _undecided(grid, "it has no usual column names and no two columns of ratings")
         if not columns.roles and _could_be_long(grid, rated):
             raise _undecided(grid, f"{grid.label(rated[0])} repeats and could hold users")

@@ -74,10 +74,11 @@ def _check_column(grid: Grid, column: Row) -> None:
 
 
 def _check_scale(grid: Grid, columns: Sequence[Row]) -> None:
-    """A column is off the scale if all of it lies beyond twice what the usual column reaches."""
+    """A column is off the scale if all of it, or most of many values, lie far above the usual."""
     usual = sorted(column.most for column in columns)[(len(columns) - 1) // 2]
     for column in columns:
-        if column.least > max(2 * usual, SMALL_SCALE):
+        mostly = column.n_values > 3 and column.middle > max(2 * usual, SMALL_SCALE)
+        if mostly or column.least > max(1.5 * usual, SMALL_SCALE):
             raise RecsqlError(
                 f"{grid.name}: {grid.label(column.column_index)} runs from {column.least:g} to "
                 f"{column.most:g}, off the scale of the other columns. {grid.listing()}\n"

@@ -168,6 +168,8 @@ select
     coalesce(sum(n) filter (where not heading and cell is null), 0) as empty,
     min(abs(number)) filter (where filled) as least,
     max(abs(number)) filter (where filled) as most,
+    median(abs(number)) filter (where filled) as middle,
+    count(number) filter (where filled) as n_values,
     arg_max(cell, n) filter (where filled and number is null) as word
 from judged
 group by column_index

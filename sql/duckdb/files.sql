@@ -47,11 +47,19 @@ read_csv(
 {% endmacro %}
 
 
+{# The values as text. A JSON string ends in a quote, so only a number such as 196.0 loses its ".0". #}
 {% macro read_json_records(path, keys) %}
-read_json(
-    {{ path }},
-    columns = { {% for key in keys %}{{ recsql.text(key) }}: 'varchar'{{ ", " if not loop.last }}{% endfor %} },
-    format = 'auto', records = true, hive_partitioning = false, compression = 'uncompressed'
+(
+    select
+        {% for key in keys %}
+        {% set value = recsql.quoted(key) %}
+        case when ends_with({{ value }}, '.0') then left({{ value }}, -2) else {{ value }} ->> '$' end as {{ value }}{{ "," if not loop.last }}
+        {% endfor %}
+    from read_json(
+        {{ path }},
+        columns = { {% for key in keys %}{{ recsql.text(key) }}: 'json'{{ ", " if not loop.last }}{% endfor %} },
+        format = 'auto', records = true, hive_partitioning = false, compression = 'uncompressed'
+    )
 )
 {% endmacro %}
 

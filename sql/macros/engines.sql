@@ -95,7 +95,7 @@ cast({{ value }} as {{ recsql.spelling("bigint", bigquery="int64") }})
 {{ recsql.spelling(
     "cross join lateral generate_series(1, " ~ last ~ ") as series (place)",
     duckdb="cross join unnest(generate_series(1, " ~ last ~ ")) as series (place)",
-    spark="lateral view explode(sequence(1, " ~ last ~ ")) series as place",
+    spark="cross join lateral explode(sequence(1, " ~ last ~ ")) as series (place)",
     snowflake="cross join lateral flatten(input => array_generate_range(1, " ~ last ~ " + 1)) as series",
     bigquery="cross join unnest(generate_array(1, " ~ last ~ ")) as place",
 ) }}

@@ -170,8 +170,6 @@ item_sums as (
 
 balanced as (
     select
-        user_sums.*,
-        item_sums.*,
         {% for cell in cells %}
         {% set s = cell.suffix %}
         {% set lambda_user, lambda_item = recsql.lambda_of(cell, "user"), recsql.lambda_of(cell, "item") %}
@@ -182,12 +180,19 @@ balanced as (
         {{ recsql.as_double(0) }} as shift{{ s }},
         {% endif %}
         {% if detailed or cell.automatic %}
+        {% for side in ["user", "item"] if cell["lambda_" ~ side] == "auto" %}
+        {{ side }}_sums.{{ side }}_df{{ s }},
+        {{ side }}_sums.{{ side }}_total{{ s }},
+        {{ side }}_sums.{{ side }}_squares{{ s }},
+        {% endfor %}
         {{ lambda_user }} as lambda_user{{ s }},
         {{ lambda_item }} as lambda_item{{ s }},
         greatest(item_sums.rss{{ s }}, 0)
         / greatest(previous.n_ratings - user_sums.user_df{{ s }} - item_sums.item_df{{ s }}, 1) as noise{{ s }},
         {% endif %}
         {% endfor %}
+        user_sums.n_users,
+        item_sums.n_items,
         previous.n_ratings,
         previous.global_mean
     from user_sums

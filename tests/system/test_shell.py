@@ -80,7 +80,8 @@ def test_numbers_as_ids_in_a_schema(shell):
 def test_relations_and_columns_carry_comments(shell):
     columns = shell("from duckdb_columns() where not internal and table_name not like 'recsql%'")
     relations = shell(
-        "select comment from duckdb_views() where not internal union all select comment from duckdb_tables()"
+        "select comment from duckdb_views() where not internal "
+        "union all select comment from duckdb_tables()"
     )
     assert columns.table_name.nunique() == 10
     assert columns.comment.notna().all()
