@@ -127,7 +127,7 @@ class Session:
                 for leftover in created, Path(f"{created}.wal"):
                     leftover.unlink(missing_ok=True)
             # DuckDB turns Ctrl-C during a query into a RuntimeError.
-            if isinstance(error.__cause__, KeyboardInterrupt):
+            if isinstance(error, RuntimeError) and "interrupted" in str(error):
                 raise KeyboardInterrupt from None
             if isinstance(error, duckdb.Error | OSError | UnicodeError):
                 raise _explained(error) from error

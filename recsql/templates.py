@@ -42,8 +42,9 @@ def _files() -> dict[str, str]:
 def _compiled(dialect: str) -> jinja2.BytecodeCache | None:
     """Compiled macros are kept beside Python's own bytecode: compiling outlasts a small fit."""
     folder = PACKAGE / "__pycache__"
-    if not os.access(folder, os.W_OK):
+    if not os.access(folder if folder.exists() else PACKAGE, os.W_OK):
         return None
+    folder.mkdir(exist_ok=True)
     return jinja2.FileSystemBytecodeCache(str(folder), f"{dialect}-%s.jinja")
 
 
