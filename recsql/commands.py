@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeVar, Unpack
 from recsql import evaluation, loading, refitting, splitting, tuning
 from recsql.answers import Answers, Id
 from recsql.errors import RecsqlError, UsageError
+from recsql.execution import joining_as_written
 from recsql.files import check_target
 from recsql.options import (
     FitOptions,
@@ -230,7 +231,7 @@ class Commands(ABC, Generic[Rows]):
         ]
         with self._reading() as store:
             query = Answers(store, ratings).recommend(named if users else None, ranking)
-            with self._session.joining_as_written() if all else nullcontext():
+            with joining_as_written(self._session) if all else nullcontext():
                 return self._deliver(query)
 
     def tune(

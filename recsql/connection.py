@@ -1,4 +1,4 @@
-"""Opens a database file, and says why when it cannot."""
+"""Opens a database file, and puts DuckDB's failures into words."""
 
 import re
 from dataclasses import dataclass
@@ -72,3 +72,20 @@ def open_file(path: Path, *, write: bool) -> duckdb.DuckDBPyConnection:
                 "recsql read, but not write."
             ) from error
         raise problem(f"Cannot open {path}{' for writing' if write else ''}: {error}") from error
+
+
+def explained(error: BaseException) -> BaseException | None:
+    """What to raise in place of a failure of DuckDB or of the system, if this is one."""
+    # Ctrl-C during a query comes as a RuntimeError.
+    if isinstance(error, duckdb.InterruptException) or error.args == ("Query interrupted",):
+        return KeyboardInterrupt()
+    if isinstance(error, duckdb.OutOfMemoryException):
+        return RecsqlError(
+            f"{str(error).splitlines()[0]}\nRaise --memory-limit, lower --threads, or free disk."
+        )
+    if isinstance(error, OSError) and error.filename:
+        return RecsqlError(f"{error.filename}: {error.strerror}.")
+    if isinstance(error, BrokenPipeError):
+        return None
+    expected = isinstance(error, duckdb.Error | OSError | UnicodeError)
+    return RecsqlError(str(error).split("\n\n")[0]) if expected else None

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from recsql.execution import run_steps
 from recsql.session import Session
 from recsql.settings import Fit, Split
 from recsql.templates import sql
@@ -58,7 +59,7 @@ class Numbered:
 
     def fit(self, ratings: str, fit: Fit, label: str) -> Mapping[str, Any]:
         prefix = self.session.prefix()
-        self.session.run_steps(sql.fit_steps(ratings, prefix, fit, self.ranges), label)
+        run_steps(self.session, sql.fit_steps(ratings, prefix, fit, self.ranges), label)
         return dict(sql.fitted(prefix, fit.clip))
 
     def fit_training(

@@ -2,12 +2,12 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 import duckdb
 
@@ -17,7 +17,6 @@ from recsql.errors import ReadOnlyError, RecsqlError
 from recsql.messages import Messages
 from recsql.templates import sql
 
-Result = TypeVar("Result")
 Row: TypeAlias = SimpleNamespace
 Database: TypeAlias = str | os.PathLike[str] | duckdb.DuckDBPyConnection
 
@@ -37,15 +36,6 @@ PINNED: Mapping[str, object] = {
 PINNED_IN_TRANSACTION = {
     "current_transaction_invalidation_policy": "SYNTACTIC_ERRORS_DO_NOT_INVALIDATE"
 }
-USEFUL_PASSES = {
-    "column_lifetime",
-    "common_subexpressions",
-    "cte_inlining",
-    "filter_pushdown",
-    "statistics_propagation",
-    "unused_columns",
-}
-MAX_WORKERS = 6
 
 
 class Session:
@@ -67,7 +57,7 @@ class Session:
         self.messages = messages
         self.path: Path | None = None
         self._connection: duckdb.DuckDBPyConnection | None = None
-        self._borrowed = isinstance(database, duckdb.DuckDBPyConnection)
+        self.borrowed = isinstance(database, duckdb.DuckDBPyConnection)
         if isinstance(database, duckdb.DuckDBPyConnection):
             self._connection = database
         elif database != ":memory:":
@@ -80,7 +70,7 @@ class Session:
         self._cleanup = ExitStack()
         self._numbers = count()
         self._scratch: list[str] = []
-        self._in_transaction = False
+        self.in_transaction = False
 
     @property
     def connection(self) -> duckdb.DuckDBPyConnection:
@@ -94,7 +84,7 @@ class Session:
                 self._connection = duckdb.connect()
                 spill = tempfile.TemporaryDirectory(prefix="recsql-")
                 settings["temp_directory"] = self._lifetime.enter_context(spill)
-            self._set(settings)
+            self.set(settings)
         return self._connection
 
     def close(self) -> None:
@@ -103,7 +93,7 @@ class Session:
         self._closed = True
 
     def _disconnect(self) -> None:
-        if self._connection is not None and not self._borrowed:
+        if self._connection is not None and not self.borrowed:
             self._connection.close()
             self._connection = None
 
@@ -126,11 +116,8 @@ class Session:
                 self._disconnect()
                 for leftover in created, Path(f"{created}.wal"):
                     leftover.unlink(missing_ok=True)
-            # DuckDB turns Ctrl-C during a query into a RuntimeError.
-            if isinstance(error, RuntimeError) and "interrupted" in str(error):
-                raise KeyboardInterrupt from None
-            if isinstance(error, duckdb.Error | OSError | UnicodeError):
-                raise _explained(error) from error
+            if explanation := connection.explained(error):
+                raise explanation from error
             raise
         finally:
             self.messages.progress("")
@@ -152,14 +139,16 @@ class Session:
 
     def _pin(self) -> None:
         wanted = dict(PINNED)
-        if self._borrowed:
-            self._in_transaction = len({self.value("select txid_current()") for _ in "12"}) == 1
+        if self.borrowed:
+            # Outside a transaction, each statement gets an id of its own.
+            transaction = "select txid_current()"
+            self.in_transaction = self.value(transaction) == self.value(transaction)
             wanted |= self._resources.settings()
-            wanted |= PINNED_IN_TRANSACTION if self._in_transaction else {}
+            wanted |= PINNED_IN_TRANSACTION if self.in_transaction else {}
         listed = ", ".join(f"current_setting('{name}')" for name in wanted)
         before = dict(zip(wanted, self.tuples(f"select {listed}")[0], strict=True))
         changed = [name for name in wanted if before[name] != wanted[name]]
-        self._set({name: wanted[name] for name in changed})
+        self.set({name: wanted[name] for name in changed})
         self._cleanup.callback(self._restore, {name: before[name] for name in changed})
 
     def _restore(self, settings: Mapping[str, object]) -> None:
@@ -167,16 +156,16 @@ class Session:
         with suppress(duckdb.Error):
             if self._connection is not None and not self._closed:
                 self.drop(*self._scratch)
-                self._set(settings)
+                self.set(settings)
 
-    def _set(self, settings: Mapping[str, object]) -> None:
+    def set(self, settings: Mapping[str, object]) -> None:
         for name, value in settings.items():
             self.execute(f"set {name} = {sql.text(str(value))}")
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All or nothing. Inside the caller's transaction, the commit is theirs."""
-        if self._in_transaction:
+        if self.in_transaction:
             yield
             return
         self.execute("begin")
@@ -245,67 +234,6 @@ class Session:
     def drop_all(self, prefix: str) -> None:
         self.drop(*(name for name in self._scratch if name.startswith(prefix)))
 
-    def run_steps(self, steps: Sequence[Mapping[str, Any]], label: str) -> None:
-        with self._lean():
-            for done, step in enumerate(steps):
-                self.messages.progress(f"{label} {done / len(steps):.0%}")
-                self.table(step["sql"], step["name"])
-                self.drop(*step["frees"])
-
-    def _lean(self, useful: set[str] = USEFUL_PASSES) -> AbstractContextManager[None]:
-        """For a fit's steps. Their rows need no order, so the parts of a union run side by side,
-        and on small data most of the optimizer's passes take longer than the query."""
-        passes = {name for (name,) in self.tuples("select name from duckdb_optimizers()")}
-        return self._planning(passes - useful, ordered=False)
-
-    def joining_as_written(self) -> AbstractContextManager[None]:
-        """For a query whose sizes DuckDB misjudges, so that it would hash the larger side."""
-        return self._planning({"join_order", "build_side_probe_side"}, ordered=True)
-
-    @contextmanager
-    def _planning(self, skipped: set[str], *, ordered: bool) -> Iterator[None]:
-        """These settings hold for a whole database, so they are never made in the caller's."""
-        if self._borrowed:
-            yield
-            return
-        self._set({"preserve_insertion_order": ordered, "disabled_optimizers": ",".join(skipped)})
-        try:
-            yield
-        finally:
-            with suppress(duckdb.Error):
-                self._set({"preserve_insertion_order": True, "disabled_optimizers": ""})
-
-    def in_parallel(self, work: Callable[["Session", int, int], Result]) -> list[Result]:
-        """Calls `work(session, worker, workers)` once per thread, each on a connection of its own.
-
-        DuckDB plans a query on one core and runs it on one unless its tables are large. Another
-        connection sees neither this one's scratch tables nor the caller's open transaction.
-        """
-        workers = min(self.value("select current_setting('threads')"), MAX_WORKERS)
-        if self._in_transaction or workers == 1:
-            return [work(self, 0, 1)]
-        from concurrent.futures import ThreadPoolExecutor
-
-        def job(worker: int) -> Result:
-            session = sessions[worker]
-            with session.command():
-                return work(session, worker, workers)
-
-        # Without statistics DuckDB groups by hash table, the faster way for a grid's wide rows.
-        with ExitStack() as stack, self._lean(USEFUL_PASSES - {"statistics_propagation"}):
-            sessions = [
-                Session(stack.enter_context(self.connection.cursor()), Resources(), self.messages)
-                for _ in range(workers)
-            ]
-            pool = stack.enter_context(ThreadPoolExecutor(workers))
-            try:
-                return list(pool.map(job, range(workers)))
-            finally:
-                # After Ctrl-C or an error, the other workers stop at their next statement.
-                for session in sessions:
-                    session.close()
-                pool.shutdown()
-
     def scratch_file(self) -> Path:
         """A free path in a private folder that lasts until the command ends."""
         folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="recsql-"))
@@ -321,17 +249,3 @@ class Session:
     def _unregister(self, name: str) -> None:
         with suppress(duckdb.Error):
             self.connection.unregister(name)
-
-
-def _explained(error: Exception) -> BaseException:
-    if isinstance(error, BrokenPipeError):
-        return error
-    if isinstance(error, duckdb.InterruptException):
-        return KeyboardInterrupt()
-    if isinstance(error, duckdb.OutOfMemoryException):
-        return RecsqlError(
-            f"{str(error).splitlines()[0]}\nRaise --memory-limit, lower --threads, or free disk."
-        )
-    if isinstance(error, OSError) and error.filename:
-        return RecsqlError(f"{error.filename}: {error.strerror}.")
-    return RecsqlError(str(error).split("\n\n")[0])

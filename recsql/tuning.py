@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from recsql import evaluation, refitting, splitting
 from recsql.errors import ReadOnlyError
+from recsql.execution import in_parallel, run_steps
 from recsql.fitting import Numbered
 from recsql.session import Row, Session
 from recsql.settings import MAX_FOLDS, MAX_GRID_CELLS, Fit, Lambda, checked_lambda, require, whole
@@ -80,11 +81,11 @@ def tune(store: Store, search: Search, fit: Fit) -> str:
         cells = list(dict.fromkeys([AUTOMATIC, *cells]))
     folds = min(search.folds, 1) if split.by == "time" else search.folds
 
-    def work(own: Session, worker: int, workers: int) -> list[tuple[object, ...]]:
-        return list(_errors(own, store, fit, cells, folds, slice(worker, None, workers)))
+    def work(own: Session, share: slice) -> list[tuple[object, ...]]:
+        return list(_errors(own, store, fit, cells, folds, share))
 
     small = session.count(store.ratings) <= PARALLEL_RATINGS
-    shares = session.in_parallel(work) if small else [work(session, 0, 1)]
+    shares = in_parallel(session, work) if small else [work(session, slice(None))]
     errors = [row for share in shares for row in share]
     automatic = [at for at, cell in enumerate(cells) if "auto" in cell]
     table = session.table(sql.tuning_table(errors, folds, automatic))
@@ -148,7 +149,7 @@ def _errors(
         for first in range(0, len(cells), size):
             prefix, batch = session.prefix(), cells[first : first + size]
             steps = sql.grid_steps(training, scored, prefix, fit, batch, ratings.ranges)
-            session.run_steps(steps, f"{label}, cells {first + 1}-{first + len(batch)}")
+            run_steps(session, steps, f"{label}, cells {first + 1}-{first + len(batch)}")
             yield from session.tuples(
                 f"select * replace (cell + {first} as cell) from {prefix}errors"
             )

@@ -123,6 +123,7 @@ def test_ids(content, expected):
         ("a,4,3\nb,5,1\n", "--user.*--wide"),
         ("u,i,r\n1,1,4\n1,2,3\n2,1,5\n2,2,2\n", "--user.*--wide"),
         ("user,item,rating,rating\na,x,4,2\n", "could each be the rating"),
+        ("who,what,score\na,1,4\nb,2,3\n", "--user and --item"),
         ("user,item,price\na,x,4\n", "--rating"),
         ("1,100,881250949,4\n1,101,881250950,3\n", "look like times"),
         ("name,x,,y\na,4,2,1\nb,1,3,\n", "no heading"),
@@ -144,6 +145,11 @@ def test_ids(content, expected):
 def test_refusals(content, words):
     with pytest.raises(RecsqlError, match=f"(?s){words}"):
         text(content)
+
+
+def test_words_in_the_first_row_of_a_bare_matrix_are_no_header():
+    content = "a,unseen,unseen,unseen,4\nb,1,2,3,unseen\n"
+    assert text(content, missing=["unseen"]).ratings[0] == ("a", "4", 4)
 
 
 def test_a_repeating_column_is_not_taken_for_the_users():

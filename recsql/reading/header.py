@@ -17,6 +17,8 @@ def used_width(row: Cells) -> int:
 
 def find_start(rows: Sequence[Cells], reading: Reading) -> tuple[int, bool]:
     """The index of the table's first row, below any titles, and whether that row is a header."""
+    unrated = {str(text).lower() for text in reading.missing if is_word(str(text))}
+    rows = [["NA" if cell.lower() in unrated else cell for cell in row] for row in rows]
     widths = Counter(used_width(row) for row in rows if _filled(row) > 1)
     width = max(widths, key=lambda width: (widths[width], width), default=1)
     titles = [

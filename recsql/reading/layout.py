@@ -90,10 +90,9 @@ def of_ratings(grid: Grid, reading: Reading, *, one_user: bool = False) -> Layou
 
     asked_long = "item" in columns.roles or "rating" in columns.roles
     if grid.header:
-        found = (
-            [columns.roles[it]] if it in columns.roles else columns.candidates(it) for it in LONG
-        )
-        if not asked_long and len({candidates[0] for candidates in found if candidates}) < 2:
+        # "Name" may head the users of a matrix; any other item's or rating's name means long.
+        named = {*columns.candidates("item"), *columns.candidates("rating")}
+        if not asked_long and named <= set(columns.candidates("user")):
             return _matrix(columns, sure=False)
         columns.take_named(NAMES)
     else:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from recsql import evaluation, splitting, tuning
+from recsql.execution import run_steps
 from recsql.fitting import SIDES
 from recsql.session import Row
 from recsql.settings import DEFAULT_MODEL, Settings
@@ -53,8 +54,10 @@ def gather(store: Store) -> Facts:
 
     # The stored fit keeps only its last change, so the training fit is made again, traced.
     prefix, training = session.prefix(), session.table(sql.side_of(numbered.ratings, "train"))
-    session.run_steps(
-        sql.traced_fit_steps(training, prefix, settings.fit, numbered.ranges), "Tracing the fit"
+    run_steps(
+        session,
+        sql.traced_fit_steps(training, prefix, settings.fit, numbered.ranges),
+        "Tracing the fit",
     )
     session.drop(training)
     fitted = sql.fitted(prefix, settings.fit.clip)

@@ -188,10 +188,16 @@ where cell is not null and not heading
 {% endmacro %}
 
 
-{# Each cell with its `status`: loaded, one of the reasons to pass over it, or a problem. #}
+{# Each cell with its `status`: loaded, one of the reasons to pass over it, or a problem.
+   `side` is train or test for a whole source, true for a column of sides, or false. #}
 {% macro classified(cells, rules, headings, side) %}
-{% set side = "'" ~ side ~ "'" if side in ["train", "test"] else side and "regexp_replace(lower(trim(cast(side_cell as varchar))), 'ing$', '')" %}
-{% set usable = "abs(number) <= " ~ rules.limit ~ (" and number between " ~ recsql.as_double(rules.scale[0]) ~ " and " ~ recsql.as_double(rules.scale[1]) if rules.scale else "") %}
+{% if side in ["train", "test"] %}
+    {% set side = recsql.text(side) %}
+{% elif side %}
+    {% set side = "regexp_replace(lower(trim(cast(side_cell as varchar))), 'ing$', '')" %}
+{% endif %}
+{% set low, high = rules.scale or (-rules.limit, rules.limit) %}
+{% set usable = "number between " ~ recsql.as_double(low) ~ " and " ~ recsql.as_double(high) %}
 select
     *,
     case {{ side or "null" }} when 'train' then false when 'test' then true end as is_test,
@@ -205,12 +211,15 @@ select
             and {{ side }} in ('train', 'test')
             {% endif %}
             then {{ recsql.status("loaded") }}
-        when starts_with(first_cell, '#') and (number is null or extra is not null) and (item_id = '' or starts_with(first_cell, '# '))
+        when
+            starts_with(first_cell, '#') and (number is null or extra is not null)
+            and (item_id = '' or starts_with(first_cell, '# '))
             then {{ recsql.status("heading") }}
         when extra is not null then {{ recsql.status("extra cell") }}
         when (user_id = '' or item_id = '') and {{ recsql.is_among("cell", [""]) | indent(8) }}
             then case
-                when regexp_matches(first_cell, {{ recsql.text(rules.other_delimiter) }}) then {{ recsql.status("other delimiter") }}
+                when regexp_matches(first_cell, {{ recsql.text(rules.other_delimiter) }})
+                    then {{ recsql.status("other delimiter") }}
                 when concat(user_id, item_id, trim(first_cell)) = '' then {{ recsql.status("blank") }}
                 else {{ recsql.status("heading") }}
             end

@@ -22,7 +22,8 @@ read_csv(
     from {{ recsql.read_text(path, width, max_line, options ~ ", quote = '\"', escape = '\"'") | indent }}
 )
 {% else %}
-{{ recsql.with_extra(recsql.read_text(path, width + 2, max_line, options ~ ", quote = '', escape = '', strict_mode = false, null_padding = true"), width, 2) }}
+{% set options = options ~ ", quote = '', escape = '', strict_mode = false, null_padding = true" %}
+{{ recsql.with_extra(recsql.read_text(path, width + 2, max_line, options), width, 2) }}
 {% endif %}
 {% endmacro %}
 

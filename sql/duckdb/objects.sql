@@ -113,9 +113,11 @@ left join {{ within }}items as titles on biases.item_id = titles.item_id
 
 
 {% macro create_views(at, within, settings, settings_json, format_version) %}
-{% set all, train = recsql.stored_fit(within, "all", settings.fit.clip), recsql.stored_fit(within, "train", settings.fit.clip) %}
+{% set all = recsql.stored_fit(within, "all", settings.fit.clip) %}
+{% set train = recsql.stored_fit(within, "train", settings.fit.clip) %}
 {% set bias_columns = "n_ratings mean_rating plain_bias bias std_error" %}
-{% set model_columns = "fitted_on global_mean lambda_user lambda_item iterations last_change noise n_ratings n_users n_items scale_min scale_max" %}
+{% set model_columns = "fitted_on global_mean lambda_user lambda_item iterations last_change noise"
+    ~ " n_ratings n_users n_items scale_min scale_max" %}
 {% set status %}
 select coalesce(
     min(checksum) = ({{ recsql.checksum(within ~ "ratings", within ~ "recsql_sides") | indent }}),
@@ -130,7 +132,10 @@ where kind = 'model'
         "The settings that the views were made for.", "format_version settings",
     ),
     ("recsql_status", status, "Whether the stored fit is that of the ratings as they are now.", "is_current"),
-    ("split_ratings", recsql.split_view(within, settings.split), "One row per rating, with its side of the split.", "user_id item_id rating split"),
+    (
+        "split_ratings", recsql.split_view(within, settings.split),
+        "One row per rating, with its side of the split.", "user_id item_id rating split",
+    ),
     (
         "recsql_refinement", recsql.refinement(within, settings.fit),
         "Both fits, computed afresh. To fit again: create or replace table recsql_fit as from recsql_refinement;", "",
@@ -139,10 +144,6 @@ where kind = 'model'
         "model", "select " ~ model_columns.split() | join(", ") ~ " from " ~ within ~ "recsql_fit where kind = 'model'",
         "One row per stored fit.", model_columns,
     ),
-    ("user_biases", recsql.biases_view(within, "all", "user"), "One row per user, from the fit on all ratings.", "user_id " ~ bias_columns),
-    ("item_biases", recsql.biases_view(within, "all", "item"), "One row per item, from the fit on all ratings.", "item_id title " ~ bias_columns),
-    ("train_user_biases", recsql.biases_view(within, "train", "user"), "One row per user, from the training fit.", "user_id " ~ bias_columns),
-    ("train_item_biases", recsql.biases_view(within, "train", "item"), "One row per item, from the training fit.", "item_id title " ~ bias_columns),
     (
         "predictions", recsql.predict_ratings(within ~ "split_ratings", train),
         "One row per model and rating, from the training fit.", "model split user_id item_id rating prediction",
@@ -152,6 +153,14 @@ where kind = 'model'
         "One row per model and split, from the training fit.", "model split n rmse mae",
     ),
 ] %}
+{% for fitted_on, start, rows in [("all", "", "all ratings"), ("train", "train_", "the training rows")] %}
+    {% for side, id_columns in [("user", "user_id "), ("item", "item_id title ")] %}
+        {% do views.append((
+            start ~ side ~ "_biases", recsql.biases_view(within, fitted_on, side),
+            "One row per " ~ side ~ ", from the fit on " ~ rows ~ ".", id_columns ~ bias_columns,
+        )) %}
+    {% endfor %}
+{% endfor %}
 {% set statements = [] %}
 {% for name, query, about, columns in views %}
     {% do statements.extend(recsql.define("view", at ~ name, "as\n" ~ query, about, columns)) %}

@@ -21,7 +21,9 @@ end
 {% macro time_from_spelling(text, order) -%}
 {% set dates = ["%d/%b/%y", "%d/%b/%Y", "%d/%B/%Y", "%b/%d/%Y", "%B/%d/%Y", "%a/%d/%b/%Y", "%A/%B/%d/%Y", "%A/%d/%B/%Y"] %}
 {% set dates = ([order ~ "/%y", order ~ "/%Y"] if order else []) + dates %}
-{% set pattern = "^(.+?)(?:(?:T|,? +(?:AT +)?)(\\d\\d?:\\d\\d(?::\\d\\d(?:\\.\\d+)?)?) ?([AP]M)? ?(?:Z|UTC|GMT)? ?(?:([+-])(\\d\\d?):?(\\d\\d)?)?)?$" %}
+{% set clock = "([0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:[.][0-9]+)?)?) ?([AP]M)?" %}
+{% set offset = "(?:Z|UTC|GMT)? ?(?:([+-])([0-9]{1,2}):?([0-9]{2})?)?" %}
+{% set pattern = "^(.+?)(?:(?:T|,? +(?:AT +)?)" ~ clock ~ " ?" ~ offset ~ ")?$" %}
 case
     when length({{ text }}) in (10, 19) and {{ text }} like '____-__-__%' and {{ text }} not like '%M'
         then try_cast({{ text }} as timestamp)
@@ -49,8 +51,10 @@ end
 
 
 {% macro time_from(kind, style, order, format) -%}
-{% if format -%}
-cast(timezone('UTC', try_strptime(trim(cast(time_cell as varchar)) || '{{ "" if "%z" in format else "+00" }}', {{ recsql.text(format ~ ("" if "%z" in format else "%z")) }})) as timestamp)
+{% if format and "%z" in format -%}
+timezone('UTC', try_strptime(trim(cast(time_cell as varchar)), {{ recsql.text(format) }}))
+{%- elif format -%}
+cast(try_strptime(trim(cast(time_cell as varchar)), {{ recsql.text(format) }}) as timestamp)
 {%- elif kind == "time" -%}
 time_cell
 {%- elif kind == "text" -%}

@@ -42,7 +42,10 @@ def sources(path):
     def bare():
         with duckdb.connect() as connection:
             connection.execute(
-                "create table t as from read_csv(?, types = ['varchar', 'varchar'])", [path]
+                """create table t as
+                select * replace (make_timestamp(timestamp * 1000000) as timestamp)
+                from read_csv(?, types = ['varchar', 'varchar'])""",
+                [path],
             )
 
     calls = {"csv": lambda: recsql.run(path), "frame": lambda: recsql.run(frame)}
