@@ -38,6 +38,7 @@ def of_new_fit(ratings: Numbered, fit: Fit, segments: bool) -> str:
     session = ratings.session
     splitting.require_sides(splitting.sides_of(session, ratings.ratings), ratings.split)
     fitted = ratings.fit_training(fit)
+    session.messages.progress("Scoring")
     errors = session.table(sql.model_errors(ratings.ratings, fitted, _groups(segments)))
     settings = Settings(ratings.split, fit)
     return _explained(session, errors, fitted["model"], settings, segments)

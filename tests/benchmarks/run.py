@@ -6,6 +6,7 @@ import secrets
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
 from harness import HERE, REAL, RECSQL, Bench, output, ratio, table
 
@@ -42,6 +43,22 @@ def run(bench):
         "faster library / recsql",
     ]
     table("run", headings, map(row, ["100k", "1m", "10m", "10m-text", "10m-shuffled", "sparse"]))
+
+
+def profile(bench):
+    shapes, script = ["100k", "10m", "sparse"], HERE / "phases.py"
+    runs = [
+        [
+            json.loads(output(sys.executable, script, bench.data(shape)))
+            for _ in range(bench.repeats)
+        ]
+        for shape in shapes
+    ]
+    rows = (
+        [phase, *(f"{median(run[phase] for run in repeats):.2f}" for repeats in runs)]
+        for phase in runs[0][0]
+    )
+    table("profile of run (seconds)", ["phase", *shapes], rows)
 
 
 def store(bench):
@@ -182,7 +199,8 @@ def accuracy(bench):
 
 
 SECTIONS = {
-    it.__name__: it for it in (run, store, recommend, tune, scale, commands, awkward, accuracy)
+    it.__name__: it
+    for it in (run, profile, store, recommend, tune, scale, commands, awkward, accuracy)
 }
 
 
