@@ -90,12 +90,13 @@ cast({{ value }} as {{ recsql.spelling("bigint", bigquery="int64") }})
 {%- endmacro %}
 
 
-{# A join that repeats each row for `series.place` = 1 .. `last`. #}
-{% macro join_series(last) -%}
+{# A FROM clause that repeats each row of `relation` for `series_place` = 1 .. `last`. #}
+{% macro from_series(relation, last) -%}
+from {{ relation }}
 {{ recsql.spelling(
     "cross join lateral generate_series(1, " ~ last ~ ") as series (place)",
     duckdb="cross join unnest(generate_series(1, " ~ last ~ ")) as series (place)",
-    spark="cross join lateral explode(sequence(1, " ~ last ~ ")) as series (place)",
+    spark="    lateral view explode(sequence(1, " ~ last ~ ")) series as place",
     snowflake="cross join lateral flatten(input => array_generate_range(1, " ~ last ~ " + 1)) as series",
     bigquery="cross join unnest(generate_array(1, " ~ last ~ ")) as place",
 ) }}

@@ -72,8 +72,7 @@ candidates as (
         reaches.user_id,
         reaches.{{ kept }},
         {{ recsql.series_place() }} as item_place
-    from reaches
-    {{ recsql.join_series("reaches.reach") }}
+    {{ recsql.from_series("reaches", "reaches.reach") | indent }}
 ),
 
 picks as (
