@@ -14,8 +14,8 @@ test: .venv/.with-test
 test-system: .venv/.with-system .venv/.with-test
 	$(BIN)/pytest tests/system
 
-test-warehouses: .venv/.with-warehouses .venv/.with-test
-	$(BIN)/pytest tests/warehouses
+test-warehouses: .venv-warehouses/.ready
+	.venv-warehouses/bin/pytest tests/warehouses
 
 lint: .venv/.with-lint .venv/.with-test
 	$(BIN)/ruff check .
@@ -26,8 +26,8 @@ lint: .venv/.with-lint .venv/.with-test
 benchmark: .venv/.with-test $(filter .venv-peers/%,$(PEERS))
 	$(BIN)/python tests/benchmarks/run.py --peers $(PEERS) $(SECTIONS)
 
-benchmark-warehouses: .venv/.with-warehouses .venv/.with-test
-	$(BIN)/python tests/benchmarks/warehouses.py
+benchmark-warehouses: .venv-warehouses/.ready
+	.venv-warehouses/bin/python tests/benchmarks/warehouses.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -38,6 +38,12 @@ $(BIN)/python:
 
 .venv/.with-%: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable '.[$*]'
+	touch $@
+
+# dbt pins libraries that the linters need newer, so it has an environment of its own.
+.venv-warehouses/.ready: pyproject.toml
+	$(PYTHON) -m venv .venv-warehouses
+	.venv-warehouses/bin/pip install --quiet --editable '.[test,warehouses]'
 	touch $@
 
 .venv-peers/bin/python:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import asdict
 from typing import Any
 
@@ -33,9 +34,9 @@ class Store:
             schema = homes[0]
         self.schema: str = schema or current
         # Python names objects in full. Stored SQL leaves out the catalog, which is the file's
-        # name, and a schema of the same name, which DuckDB would find ambiguous.
+        # name, and a schema with a catalog's name, which DuckDB would find ambiguous.
         self.at = f"{sql.quoted(catalog)}.{sql.quoted(self.schema)}."
-        bare = self.schema.lower() in ("main", catalog.lower())
+        bare = self.schema.lower() in ("main", "temp", "system", catalog.lower())
         self._within = "" if bare else f"{sql.quoted(self.schema)}."
         self.ratings = f"{self.at}ratings"
 
@@ -106,23 +107,18 @@ class Store:
         """Makes the changes, and the views for the settings, in one transaction."""
         session = self.session
         session.messages.progress("Storing")
-        with session.transaction():
+        with ExitStack() as after, session.transaction():
             if self.settings is None:
                 session.execute(f"create schema if not exists {self.at[:-1]}")
                 session.execute(*sql.create_tables(self.at))
             session.execute(*changes)
             if settings != self.settings:
-                self._write_views(settings)
+                # DuckDB binds a new macro by the search path, not by the macro's own schema.
+                path = session.value("select current_setting('search_path')")
+                after.callback(session.set, {"search_path": path})
+                session.set({"search_path": self.at[:-1]})
+                stored = json.dumps(asdict(settings))
+                session.execute(
+                    *sql.create_views(self.at, self._within, settings, stored, FORMAT_VERSION)
+                )
         self.settings, self.written = settings, True
-
-    def _write_views(self, settings: Settings) -> None:
-        # DuckDB binds a new macro by the search path, not by the macro's own schema.
-        path = self.session.value("select current_setting('search_path')")
-        self.session.execute(f"set search_path = {sql.text(self.at[:-1])}")
-        try:
-            stored = json.dumps(asdict(settings))
-            self.session.execute(
-                *sql.create_views(self.at, self._within, settings, stored, FORMAT_VERSION)
-            )
-        finally:
-            self.session.execute(f"set search_path = {sql.text(path)}")

@@ -126,7 +126,12 @@ def test_a_registered_frame_called_ratings(connection, ratings):
 
 @pytest.mark.parametrize(
     ("name", "schema"),
-    [("shop.duckdb", "recs"), ("recsql.duckdb", "recsql"), ("main.duckdb", 'o\'d "d" {{ x }}.y')],
+    [
+        ("shop.duckdb", "recs"),
+        ("recsql.duckdb", "recsql"),
+        ("shop.duckdb", "temp"),
+        ("main.duckdb", 'o\'d "d" {{ x }}.y'),
+    ],
 )
 def test_a_schema_beside_the_users_own_ratings(ratings, name, schema):
     with duckdb.connect(name) as own:

@@ -59,6 +59,7 @@ def test_the_database_comes_from_the_environment(monkeypatch):
         "evaluate -o out.xlsx",
         "evaluate -o out.csv --format json",
         "evaluate --memory-limit lots",
+        "load x.csv --db=",
         "recommend",
         "recommend u1 --all",
         "load x.csv --append --replace",

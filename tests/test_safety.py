@@ -70,6 +70,12 @@ def test_a_signal_in_the_middle_of_a_write(before, command, number, start):
     assert state() == before
 
 
+def test_ctrl_c_while_the_views_are_made(before):
+    arguments = [sys.executable, "-c", SIGNALLED, "2", "comment on view", *WRITES["fit"].split()]
+    assert subprocess.run(arguments, check=False).returncode == 130
+    assert state() == before
+
+
 def test_a_kill_just_after_the_commit_leaves_the_new_state(before):
     arguments = ["9", "drop table if exists temp.recsql_scratch_0_", *WRITES["append"].split()]
     result = subprocess.run([sys.executable, "-c", SIGNALLED, *arguments], check=False)

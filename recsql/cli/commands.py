@@ -9,7 +9,14 @@ import click
 from recsql.cli import options
 from recsql.cli.options import flag, option
 from recsql.cli.terminal import Terminal
-from recsql.settings import DEFAULT_DATABASE, DEFAULT_MODEL, SCRIPT_SCHEMA, TUNING_FOLDS, Dialect
+from recsql.settings import (
+    DEFAULT_DATABASE,
+    DEFAULT_MODEL,
+    SCRIPT_SCHEMA,
+    TUNING_FOLDS,
+    Dialect,
+    require,
+)
 
 INPUTS = ("test", "items", "pairs", "ratings", "against")
 stored_rows = options.group(options.database(), options.output)
@@ -30,6 +37,7 @@ def _call(
 
     given = _given(values)
     database = given.pop("db", default_db)
+    require(database != "", "--db needs a path.")
     resources = Resources(given.pop("threads", None), given.pop("memory_limit", None))
     to = Output(**{name: given.pop(name) for name in ("format", "output", "raw") if name in given})
     if to.output:

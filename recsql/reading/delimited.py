@@ -208,10 +208,27 @@ def _direct(session: Session, text: Text, dialect: Dialect, skip: int, width: in
         if text.has_spaces and _holds(text, b'  "'):
             return None
         try:
-            session.probe(f"select count(*) from {query}")
+            ((rows,),) = session.probe(f"select count(*) from {query}")
         except (duckdb.InvalidInputException, duckdb.NotImplementedException):
             return None
+        if skip + rows < text.line_count and _stray_quote(text, dialect, skip, width):
+            return None
     return query
+
+
+def _stray_quote(text: Text, dialect: Dialect, skip: int, width: int) -> int | None:
+    """The first line that leaves a quote open, in a file whose every line is a full row.
+
+    Read as a cell of several lines, it would swallow the rows up to the next quote.
+    """
+    found = None
+    opened = re.compile(f'(^|{re.escape(dialect.delimiter)})"([^"\\\\]|\\\\.|"")*$')
+    for at, line in islice(enumerate(text.lines(), 1), skip, None):
+        if line.strip() and line.count(dialect.delimiter) != width - 1:
+            return None
+        if not found and line.count('"') % 2 and opened.search(line):
+            found = at
+    return found
 
 
 def _holds(text: Text, *needles: bytes) -> bool:
@@ -222,10 +239,11 @@ def _rewritten(
     session: Session, text: Text, name: str, dialect: Dialect, skip: int, width: int
 ) -> tuple[str, Dialect]:
     """The query for a regular copy of the rows, and the dialect that could read them."""
-    dialects = [dialect, replace(dialect, backslash=True)]
+    stray = _stray_quote(text, dialect, skip, width)
+    dialects = [] if stray else [dialect, replace(dialect, backslash=True)]
     if dialect.delimiter in "\t|":
         dialects.append(replace(dialect, quoted=False))
-    copy, lines = session.scratch_file(), []
+    copy, lines = session.scratch_file(), [stray or 0]
     for attempt in dialects:
         try:
             with copy.open("w", encoding="utf-8", newline="") as file:

@@ -65,7 +65,7 @@ class Postgres:
 
     def get(self, relation):
         text = self.execute(f"select * from {relation}", "--csv")
-        return pd.read_csv(io.StringIO(text), dtype=TEXT_IDS, float_precision="round_trip")
+        return pd.read_csv(io.StringIO(text), dtype=TEXT_IDS)
 
     def tables(self, schema):
         listing = self.execute(
