@@ -127,7 +127,7 @@ class Commands(ABC, Generic[Rows]):
         split = Split(**options)
         with self._writing() as store:
             session = self._session
-            if split.by == "given" and not session.count(f"{store.at}recsql_sides"):
+            if split.by == "given" and not session.count(store.sides):
                 raise RecsqlError("No split was given. Load one with --split-column or --test.")
             splitting.check_times(session, store.ratings, split)
             refitting.apply(store, dataclasses.replace(store.current, split=split))
@@ -176,8 +176,8 @@ class Commands(ABC, Generic[Rows]):
         """One row per user or item, the highest bias first. `train` takes the training fit."""
         one_of("The side", side, Side)
         with self._reading() as store:
-            if train and not self._session.count(store.fitted("train")["model"]):
-                raise splitting.empty_side("train", store.current.split)
+            if train:
+                store.training_fit()
             view = f"{store.at}{'train_' * bool(train)}{side[:-1]}_biases"
             order = f"{sql.rounded('bias')} desc, {side[:-1]}_id"
             return self._deliver(f"select * from {view} order by {order}")

@@ -22,9 +22,7 @@ class Repeated:
 
 
 def find(session: Session, rows: str, policy: Duplicates = Reading.duplicates) -> Repeated | None:
-    """`rows` is a query from `in_order` or `suspects`. The table has a row per repeated pair."""
-    if not rows:
-        return None
+    """`rows` is a query from `in_order`. The table has a row per repeated pair."""
     table = session.table(sql.repeated_pairs(rows, policy))
     pairs, dropped = session.tuples(f"select count(*), sum(n_rows - 1) from {table}")[0]
     if not pairs:
@@ -43,22 +41,32 @@ def find(session: Session, rows: str, policy: Duplicates = Reading.duplicates) -
     return Repeated(table, pairs, dropped)
 
 
-def suspects(numbered: Numbered, rows: str) -> str:
-    """Narrows `rows`, the ratings that were numbered, to the users who rated an item twice."""
+def settle(
+    numbered: Numbered, rows: str, policy: Duplicates = Reading.duplicates
+) -> Repeated | None:
+    """Leaves each pair once in `numbered`, whose ratings `rows` gives `in_order`."""
+    session, repeaters = numbered.session, _repeaters(numbered)
+    if not session.count(repeaters):
+        return None
+    repeated = find(session, sql.rows_of(rows, repeaters, numbered.keys["user"]), policy)
+    if repeated:
+        numbered.use(f"({sql.settled(numbered.source, repeated.table)})")
+    return repeated
+
+
+def _repeaters(numbered: Numbered) -> str:
+    """A table of the users who rated an item twice."""
     session, ratings = numbered.session, numbered.ratings
     users, items = numbered.sizes.values()
     session.messages.progress("Looking for duplicates")
     if users * items <= MAX_BITMAP:
-        repeaters = session.table(sql.repeaters_by_bitmap(ratings, items))
-    else:
-        # Several passes over a share of the users each are faster than one, in far less memory.
-        passes = min(session.count(ratings) // ROWS_PER_PASS + 1, MAX_PASSES)
-        repeaters = ""
-        for first, last in spans(users, passes):
-            repeaters = session.gather(repeaters, sql.repeaters_by_count(ratings, first, last))
-    if not session.count(repeaters):
-        return ""
-    return str(sql.rows_of(rows, repeaters, numbered.keys["user"]))
+        return session.table(sql.repeaters_by_bitmap(ratings, items))
+    # Several passes over a share of the users each are faster than one, in far less memory.
+    passes = min(session.count(ratings) // ROWS_PER_PASS + 1, MAX_PASSES)
+    repeaters = ""
+    for first, last in spans(users, passes):
+        repeaters = session.gather(repeaters, sql.repeaters_by_count(ratings, first, last))
+    return repeaters
 
 
 def _example(session: Session, table: str, condition: str) -> str:

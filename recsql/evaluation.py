@@ -17,7 +17,7 @@ def numbered(store: Store, split: Split | None = None) -> Numbered:
     """The stored ratings, under the stored split or another."""
     split = split or store.current.split
     splitting.check_times(store.session, store.ratings, split)
-    return Numbered(store.session, store.with_sides(split), split)
+    return Numbered(store.session, store.ratings, split, store.sides)
 
 
 def _groups(segments: bool) -> dict[str, str]:

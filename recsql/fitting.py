@@ -24,13 +24,15 @@ def spans(size: int, parts: int) -> list[tuple[int, int]]:
 class Numbered:
     """Ratings whose ids are dense integers, which join and group several times faster than text.
 
-    `ratings` has the columns of that table, and `split` where the split is given.
+    `ratings` has the columns of that table. A given split comes from the relation `sides`, or
+    without one from a column `split`.
     """
 
-    def __init__(self, session: Session, ratings: str, split: Split) -> None:
+    def __init__(self, session: Session, ratings: str, split: Split, sides: str = "") -> None:
         session.messages.progress("Splitting")
         self.session = session
         self.split = split
+        self._sides = sides
         self.keys = {
             side: session.table(sql.numbered_keys(ratings, side, split.seed)) for side in SIDES
         }
@@ -48,6 +50,9 @@ class Numbered:
         if self._ratings:
             self.session.drop(self._ratings)
         self._ratings = ""
+        self.source = ratings
+        if self._sides:
+            ratings = sql.with_sides(ratings, self._sides, self.split)
         self.hashed = f"({sql.hashed_ratings(ratings, *self.keys.values(), self.split.by, 'code')})"
 
     @property

@@ -63,24 +63,20 @@ class Incoming:
         staging.finish()
         self.staged, self._missing = staging.table, staging.missing
 
-        self.sides = f"{onto.at}recsql_sides" if onto else NO_SIDES
+        self.sides = onto.sides if onto else NO_SIDES
         if request.gives_split:
             self.sides = self._given_sides(self.sides if onto else None)
         rows = sql.in_order(stored, self.staged)
-        self.ratings = f"({rows})" if onto else self.staged
-        split = settings.split
-        self.numbered = Numbered(session, sql.with_sides(self.ratings, self.sides, split), split)
-        suspects = duplicates.suspects(self.numbered, rows)
-        self.repeated = duplicates.find(session, suspects, reading.duplicates)
+        ratings = f"({rows})" if onto else self.staged
+        self.numbered = Numbered(session, ratings, settings.split, self.sides)
+        self.repeated = duplicates.settle(self.numbered, rows, reading.duplicates)
         if self.repeated:
-            self.ratings = f"({sql.settled(self.ratings, self.repeated.table)})"
-            self.numbered.use(sql.with_sides(self.ratings, self.sides, split))
             kept = "their mean" if reading.duplicates == "mean" else "the latest"
             session.messages.note(
                 f"{count(self.repeated.dropped, 'duplicate')}: of each user's ratings of one item, "
                 f"{kept} counts."
             )
-        check_times(session, self.ratings, split)
+        check_times(session, self.numbered.source, settings.split)
 
     def _given_sides(self, stored: str | None) -> str:
         sides = self.session.table(sql.given_sides(self.staged, stored))
@@ -141,7 +137,7 @@ def load(store: Store, request: Request, settings: Settings) -> str:
     incoming = Incoming(session, request, settings, store if adding else None)
     listed = None if request.items is None else items.read(session, request.items)
     summary = incoming.summary()
-    checksum = session.value(sql.checksum(incoming.ratings, incoming.sides))
+    checksum = session.value(sql.checksum(incoming.numbered.source, incoming.sides))
     item_keys = incoming.numbered.keys["item"]
 
     changes = []
@@ -171,7 +167,7 @@ def _check_append(store: Store, request: Request, settings: Settings) -> None:
             "The stored split is a given one, so new rows must bring their side: pass "
             "--split-column or --test. Or run `recsql split` first, to split by hash."
         )
-    if request.gives_split and not store.session.count(f"{store.at}recsql_sides"):
+    if request.gives_split and not store.session.count(store.sides):
         raise RecsqlError(
             "The stored ratings have no given split for the new rows to join. "
             "Load them all together, with --replace."

@@ -42,21 +42,18 @@ def apply(store: Store, settings: Settings, also: Sequence[str] = ()) -> None:
 def _refit(store: Store, settings: Settings, *, stale: bool) -> list[str]:
     """Fits, and returns the statements that store the result."""
     session, at = store.session, store.at
-    ratings, sides, changes = store.ratings, f"{at}recsql_sides", []
+    ratings, changes = store.ratings, []
     if not session.count(ratings):
         raise RecsqlError("The table `ratings` is empty. Run `recsql load FILE`.")
-    numbered = Numbered(session, sql.with_sides(ratings, sides, settings.split), settings.split)
-    suspects = duplicates.suspects(numbered, sql.in_order([ratings])) if stale else ""
-    if repeated := duplicates.find(session, suspects):
+    numbered = Numbered(session, ratings, settings.split, store.sides)
+    if stale and (repeated := duplicates.settle(numbered, sql.in_order([ratings]))):
         session.messages.warn(
             f"`ratings` held {count(repeated.pairs, 'pair')} more than once. The latest rating "
             "counts; the earlier ones are now in the table recsql_superseded."
         )
         changes = [sql.keep_superseded(at, repeated.table), *sql.settle(ratings, repeated.table)]
-        ratings = f"({sql.settled(ratings, repeated.table)})"
-        numbered.use(sql.with_sides(ratings, sides, settings.split))
 
-    checksum = session.value(sql.checksum(ratings, sides))
+    checksum = session.value(sql.checksum(numbered.source, store.sides))
     only_split = not stale and settings.fit == store.current.fit
     rows = numbered.fit_rows(settings.fit, ["train"] if only_split else ["all", "train"])
     return [*changes, *sql.store_fit(at, rows, checksum)]

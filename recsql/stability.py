@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from recsql import duplicates, evaluation, splitting
+from recsql import duplicates, evaluation
 from recsql.errors import RecsqlError
 from recsql.fitting import SIDES, Numbered
 from recsql.reading.sources import Source
@@ -30,9 +30,7 @@ class Stability:
         return replace(split, by=by, seed=split.seed + step)
 
     def stored(self) -> Mapping[str, str]:
-        fitted = self.store.fitted("train")
-        if not self.session.count(fitted["model"]):
-            raise splitting.empty_side("train", self.store.current.split)
+        fitted = self.store.training_fit()
         return {
             side: f"(select {side}_id as id, {self.column} as bias from {fitted[side]})"
             for side in SIDES

@@ -10,6 +10,7 @@ from recsql.errors import RecsqlError
 from recsql.messages import some
 from recsql.session import Session
 from recsql.settings import Fit, Settings, Split, require
+from recsql.splitting import empty_side
 from recsql.templates import sql
 
 FORMAT_VERSION = 1
@@ -39,6 +40,7 @@ class Store:
         bare = self.schema.lower() in ("main", "temp", "system", catalog.lower())
         self._within = "" if bare else f"{sql.quoted(self.schema)}."
         self.ratings = f"{self.at}ratings"
+        self.sides = f"{self.at}recsql_sides"
 
         self._refuse_hidden()
         self.written = False
@@ -95,13 +97,16 @@ class Store:
     def is_current(self) -> bool:
         return bool(self.session.value(f"select is_current from {self.at}recsql_status"))
 
-    def with_sides(self, split: Split) -> str:
-        """The ratings as `Numbered` takes them."""
-        return str(sql.with_sides(self.ratings, f"{self.at}recsql_sides", split))
-
     def fitted(self, fitted_on: str) -> Mapping[str, Any]:
         """A stored fit's relations, as the scoring macros take them."""
         return dict(sql.stored_fit(self.at, fitted_on, self.current.fit.clip))
+
+    def training_fit(self) -> Mapping[str, Any]:
+        """The stored training fit, for a command that cannot do without one."""
+        fitted = self.fitted("train")
+        if not self.session.count(fitted["model"]):
+            raise empty_side("train", self.current.split)
+        return fitted
 
     def write(self, changes: Sequence[str], settings: Settings) -> None:
         """Makes the changes, and the views for the settings, in one transaction."""

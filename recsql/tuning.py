@@ -130,7 +130,7 @@ def _errors(
     of them, which it scores as `fold`.
     """
     split = store.current.split
-    ratings = Numbered(session, store.with_sides(split), split)
+    ratings = Numbered(session, store.ratings, split, store.sides)
     sides = splitting.sides_of(session, ratings.ratings)
     # Only the textbook table needs test rows.
     splitting.require_sides([*sides, "test"] if folds else sides, split)

@@ -182,10 +182,6 @@ def _aligned(names: list[str], body: Sequence[Sequence[str]]) -> list[str]:
     return ["", *names] if one_short and len(distinct) == len(firsts) else names
 
 
-def _query(path: Path, dialect: Dialect, skip: int, width: int) -> str:
-    return str(sql.read_delimited(sql_path(path), dialect, skip, width, _longest_line(path)))
-
-
 def _longest_line(path: Path) -> int:
     """DuckDB sizes its buffers by this bound."""
     return min(path.stat().st_size + 1024, 2 * MAX_LINE)
@@ -198,7 +194,8 @@ def sql_path(path: Path) -> str:
 
 def _direct(session: Session, text: Text, dialect: Dialect, skip: int, width: int) -> str | None:
     """The query for a file that DuckDB reads as it is."""
-    query = _query(text.path, dialect, skip, width)
+    path = text.path
+    query = str(sql.read_delimited(sql_path(path), dialect, skip, width, _longest_line(path)))
     if dialect.delimiter == " " and (
         text.has_tabs or text.has_quotes or _holds(text, b"  ", b"\n ")
     ):
@@ -239,7 +236,7 @@ def _rewritten(
     session: Session, text: Text, name: str, dialect: Dialect, skip: int, width: int
 ) -> tuple[str, Dialect]:
     """The query for a regular copy of the rows, and the dialect that could read them."""
-    stray = _stray_quote(text, dialect, skip, width)
+    stray = _stray_quote(text, dialect, skip, width) if dialect.quoted else None
     dialects = [] if stray else [dialect, replace(dialect, backslash=True)]
     if dialect.delimiter in "\t|":
         dialects.append(replace(dialect, quoted=False))

@@ -103,7 +103,7 @@ group by level
 {% endmacro %}
 
 
-{# The `n` highest and `n` lowest biases, each with its place and its 95% interval. #}
+{# The `n` highest and `n` lowest biases, each with its 95% interval. #}
 {% macro extremes(at, side, n) %}
 with ends as (
     {% for direction in ["desc", "asc"] %}
