@@ -1,13 +1,14 @@
 """Opens a database file, and puts DuckDB's failures into words."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
 
 from recsql.errors import ReadOnlyError, RecsqlError, UsageError
-from recsql.files import check_target, replacing
+from recsql.files import check_target, draft_for
 from recsql.settings import whole
 
 # Files are created in this storage format, so that a DuckDB 1.5 shell opens them too.
@@ -41,28 +42,44 @@ def create(path: Path) -> bool:
     if not is_blank(path):
         return False
     check_target(path, [])
-    with replacing(path) as draft:
+    with draft_for(path) as draft:
         duckdb.connect(
             str(draft), config={"storage_compatibility_version": STORAGE_VERSION}
         ).close()
-    return True
+        empty = draft.read_bytes()
+    # Unlike renaming, appending cannot destroy what another process has made meanwhile.
+    with path.open("ab") as file:
+        return not file.tell() and bool(file.write(empty))
 
 
-def open_file(path: Path, *, write: bool) -> duckdb.DuckDBPyConnection:
+def _connect(path: Path, *, write: bool, alone: bool) -> duckdb.DuckDBPyConnection:
+    """Only DuckDB looks into the file: closing it here would end every lock of this process.
+
+    Without the prefix, it would open a CSV as a database in memory, and fetch an extension for
+    SQLite. With it, the rest of this process could not connect by the plain path.
+    """
+    with suppress(duckdb.ResourceInUseException):
+        checked = duckdb.connect(f"duckdb:{path}", read_only=not write)
+        if alone:
+            return checked
+        checked.close()
+    return duckdb.connect(str(path), read_only=not write)
+
+
+def open_file(path: Path, *, write: bool, alone: bool) -> duckdb.DuckDBPyConnection:
+    """`alone` says that nothing else in this process will want the file."""
     if is_blank(path):
         raise RecsqlError(
             f"There is no database at {path}. Run `recsql load FILE` first, or name one with --db."
         )
-    # DuckDB would open a CSV as a database in memory, and fetch an extension for SQLite.
-    with path.open("rb") as file:
-        if file.read(12)[8:] != b"DUCK":
+    try:
+        return _connect(path.absolute(), write=write, alone=alone)
+    except duckdb.Error as error:
+        if "not a valid DuckDB database" in str(error):
             raise RecsqlError(
                 f"{path} is not a DuckDB database. --db names the database; "
                 "a ratings file goes to `recsql load FILE`."
-            )
-    try:
-        return duckdb.connect(str(path.absolute()), read_only=not write)
-    except duckdb.Error as error:
+            ) from error
         problem = ReadOnlyError if write else RecsqlError
         if "lock" in str(error).lower().replace("block", ""):
             holder = re.search(r"PID \d+", str(error))

@@ -23,11 +23,17 @@ def check_target(output: str | os.PathLike[str], inputs: Iterable[object]) -> No
 
 
 @contextmanager
+def draft_for(target: Path) -> Iterator[Path]:
+    """A free path in a private folder on the same disk."""
+    with tempfile.TemporaryDirectory(prefix=".recsql-", dir=target.resolve().parent) as folder:
+        yield Path(folder) / "draft"
+
+
+@contextmanager
 def replacing(output: str | os.PathLike[str]) -> Iterator[Path]:
     """A path to write to, which becomes `output` once the writing has succeeded."""
     target = Path(output).resolve()
-    with tempfile.TemporaryDirectory(prefix=".recsql-", dir=target.parent) as folder:
-        draft = Path(folder) / "draft"
+    with draft_for(target) as draft:
         yield draft
         if target.exists():
             shutil.copymode(target, draft)

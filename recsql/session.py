@@ -41,8 +41,8 @@ PINNED_IN_TRANSACTION = {
 class Session:
     """A database file, a database in memory or the caller's connection.
 
-    A file is opened when a command first needs it. With `shared`, it is opened read-only until
-    something must be written, so that other programs can read it too.
+    A file is opened when a command first needs it. `shared` is for a process that runs one command:
+    the file is read-only until something must be written, so that other programs can read it too.
     """
 
     def __init__(
@@ -64,6 +64,7 @@ class Session:
             self.path = Path(database).expanduser()
         self._resources = resources
         self._read_only = read_only
+        self._shared = shared
         self._writing = not (read_only or shared)
         self._closed = False
         self._lifetime = ExitStack()
@@ -79,7 +80,9 @@ class Session:
         if self._connection is None:
             settings = self._resources.settings()
             if self.path:
-                self._connection = connection.open_file(self.path, write=self._writing)
+                self._connection = connection.open_file(
+                    self.path, write=self._writing, alone=self._shared
+                )
             else:
                 self._connection = duckdb.connect()
                 spill = tempfile.TemporaryDirectory(prefix="recsql-")
@@ -106,16 +109,16 @@ class Session:
                 new = create and not self._read_only and self.path and connection.create(self.path)
                 self._writing |= write and not self._read_only
                 self._pin()
-                # Only now is the file locked, and so certain to be this command's own.
-                created = self.path if new else None
+                # Only now is the file locked. Until then, another process may have filled it.
+                created = self.path if new and not self.count("duckdb_tables()") else None
                 if write:
                     self.make_writable()
                 yield
         except BaseException as error:
             if created:
-                self._disconnect()
-                for leftover in created, Path(f"{created}.wal"):
+                for leftover in Path(f"{created}.wal"), created:
                     leftover.unlink(missing_ok=True)
+                self._disconnect()
             if explanation := connection.explained(error):
                 raise explanation from error
             raise

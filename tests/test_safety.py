@@ -12,6 +12,7 @@ import duckdb
 import pytest
 from support import DATA, REFERENCE, ROOT, cli, process, refusal, rows, sample, write
 
+import recsql.connection
 from recsql.store import FORMAT_VERSION
 
 WRITES = {
@@ -148,11 +149,46 @@ def test_reading_never_creates_a_database():
     assert list(Path().iterdir()) == []
 
 
-def test_a_file_that_is_no_database():
-    write("notes.csv", "my,only,copy\n")
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("notes.csv", b"my,only,copy\n"), ("notes.db", b"SQLite format 3\0" + bytes(20_000))],
+    ids=["csv", "sqlite"],
+)
+def test_a_file_that_is_no_database(name, content):
+    write(name, content)
     for command in ["evaluate"], ["load", DATA / "shows.csv"]:
-        assert "not a DuckDB database" in refusal(*command, "--db", "notes.csv")
-    assert Path("notes.csv").read_text() == "my,only,copy\n"
+        assert "not a DuckDB database" in refusal(*command, "--db", name)
+    with pytest.raises(recsql.RecsqlError, match="not a DuckDB database"):
+        recsql.connect(name).load(DATA / "shows.csv")
+    assert Path(name).read_bytes() == content
+
+
+@pytest.mark.parametrize("step", ["check_target", "open_file"])
+def test_a_first_load_keeps_what_a_faster_one_stored(monkeypatch, step):
+    real = getattr(recsql.connection, step)
+
+    def overtaken(*arguments, **options):
+        assert process("load", DATA / "products.csv").returncode == 0
+        return real(*arguments, **options)
+
+    monkeypatch.setattr(recsql.connection, step, overtaken)
+    assert "already holds ratings" in refusal("load", DATA / "shows.csv")
+    assert len(state()["ratings"]) == 41
+
+
+def test_an_empty_file_becomes_a_database_and_stays_private():
+    Path("ratings.duckdb").touch(0o600)
+    cli("load", DATA / "products.csv")
+    assert len(state()["ratings"]) == 41
+    assert Path("ratings.duckdb").stat().st_mode & 0o777 == 0o600
+
+
+def test_connecting_again_keeps_the_file_locked(stored):
+    with recsql.connect(stored) as first:
+        first.evaluate()
+        with duckdb.connect(stored), recsql.connect(stored) as second:
+            second.evaluate()
+        assert "locked by another program" in process("fit").stderr
 
 
 def test_a_locked_database(stored):
