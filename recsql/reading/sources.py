@@ -102,4 +102,6 @@ def _open_file(session: Session, path: Path, name: str, reading: Reading, column
         raise RecsqlError(f"{name} is a web page or XML, not a table. Download or export it again.")
     if text.is_json(start):
         return typed.json_records(session, content, name)
+    if text.is_json(re.sub(rb"(?m)^(\xef\xbb\xbf)?[ \t]*(#|//).*", b"", start)):
+        raise RecsqlError(f"{name} starts with a comment, which JSON does not allow. Remove it.")
     return delimited.read(session, content, name, reading, columns)

@@ -110,6 +110,9 @@ def json_records(session: Session, text: Text, name: str) -> Grid:
         session.probe(f"select count(columns(*)) from {relation}")
     except duckdb.Error as error:
         reason = re.sub(r'^.*?Error: | in file ".*?"|\. Try .*', "", str(error).splitlines()[0])
+        # What DuckDB calls a line is the record's number, and one too high.
+        place = r", at byte \d+ in (?:line|record/value) (\d+)"
+        reason = re.sub(place, lambda found: f" in record {int(found[1]) - 1}", reason).strip()
         raise RecsqlError(f"{name} is not valid JSON records: {reason}") from error
     return replace(_grid(session, name, relation), locate=lambda row: f"record {row + 1}")
 
