@@ -79,7 +79,7 @@ def gather(store: Store) -> Facts:
             session.value(f"select max(greatest(abs(bias), abs(plain_bias))) from {biases}") or 1
         )
         bins = MANY_BINS if getattr(data, f"n_{side}s") > 200 else FEW_BINS
-        moves = sql.bias_differences([fit[side] for fit in fits], side, at)
+        moves = session.table(sql.bias_differences([fit[side] for fit in fits], side, at))
         return SideFacts(
             by_experience=test_errors("band", sql.experience(side)),
             histogram=session.rows(sql.bias_histogram(biases, reach, bins)),
@@ -87,10 +87,10 @@ def gather(store: Store) -> Facts:
             extremes=session.rows(sql.extremes(at, side, LISTED)),
             least_stable=[
                 row
-                for row in session.rows(f"{moves} limit {LISTED}")
+                for row in session.rows(f"select * from {moves} limit {LISTED}")
                 if row.absolute_difference is not None
             ],
-            typical_move=session.value(f"select median(absolute_difference) from ({moves})"),
+            typical_move=session.value(f"select median(absolute_difference) from {moves}"),
         )
 
     small = data.n_users <= MATRIX_USERS and data.n_items <= MATRIX_ITEMS
