@@ -9,7 +9,9 @@ from recsql.session import Session
 from recsql.settings import Duplicates, Reading
 from recsql.templates import sql
 
-MAX_BITMAP = 2**30
+MAX_BITS = 2**34
+MAX_BITS_PER_RATING = 1000
+BITS_PER_PASS = 2**28
 ROWS_PER_PASS = 1_000_000
 MAX_PASSES = 16
 
@@ -59,13 +61,15 @@ def _repeaters(numbered: Numbered) -> str:
     session, ratings = numbered.session, numbered.ratings
     users, items = numbered.sizes.values()
     session.messages.progress("Looking for duplicates")
-    if users * items <= MAX_BITMAP:
-        return session.table(sql.repeaters_by_bitmap(ratings, items))
+    rows, bits = session.count(ratings), users * items
+    dense = bits <= min(rows * MAX_BITS_PER_RATING, MAX_BITS)
     # Several passes over a share of the users each are faster than one, in far less memory.
-    passes = min(session.count(ratings) // ROWS_PER_PASS + 1, MAX_PASSES)
+    passes = min(bits // BITS_PER_PASS if dense else rows // ROWS_PER_PASS, MAX_PASSES - 1) + 1
     repeaters = ""
     for first, last in spans(users, passes):
-        repeaters = session.gather(repeaters, sql.repeaters_by_count(ratings, first, last))
+        share = f"(select * from {ratings} where user_id between {first} and {last})"
+        query = sql.repeaters_by_bitmap(share, items) if dense else sql.repeaters_by_count(share)
+        repeaters = session.gather(repeaters, query)
     return repeaters
 
 

@@ -65,6 +65,11 @@ def joining_as_written(session: Session) -> AbstractContextManager[None]:
     return _planning(session, {"join_order", "build_side_probe_side"}, ordered=True)
 
 
+def in_any_order(session: Session) -> AbstractContextManager[None]:
+    """For a filtered copy, whose batches DuckDB would otherwise copy again to close the gaps."""
+    return _planning(session, set(), ordered=False)
+
+
 def _lean(session: Session, useful: frozenset[str]) -> AbstractContextManager[None]:
     """No step's rows need an order, so the parts of a union can run side by side."""
     passes = {name for (name,) in session.tuples("select name from duckdb_optimizers()")}

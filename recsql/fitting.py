@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from recsql.execution import run_steps
+from recsql.execution import in_any_order, run_steps
 from recsql.session import Session
 from recsql.settings import Fit, Split
 from recsql.templates import sql
@@ -62,6 +62,12 @@ class Numbered:
             self._ratings = self.session.table(sql.compact_split(self.hashed, self.split))
         return self._ratings
 
+    def training(self, ratings: str | None = None) -> str:
+        """A table of the training rows of `ratings`, by default those of the split."""
+        query = sql.side_of(ratings or self.ratings, "train")
+        with in_any_order(self.session):
+            return self.session.table(query)
+
     def fit(self, ratings: str, fit: Fit, label: str) -> Mapping[str, Any]:
         prefix = self.session.prefix()
         run_steps(self.session, sql.fit_steps(ratings, prefix, fit, self.ranges), label)
@@ -70,8 +76,7 @@ class Numbered:
     def fit_training(
         self, fit: Fit, ratings: str | None = None, label: str = "Fitting the training rows"
     ) -> Mapping[str, Any]:
-        """The fit on the training rows of `ratings`, by default those of the split."""
-        training = self.session.table(sql.side_of(ratings or self.ratings, "train"))
+        training = self.training(ratings)
         fitted = self.fit(training, fit, label)
         self.session.drop(training)
         return fitted

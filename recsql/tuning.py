@@ -144,7 +144,7 @@ def _errors(
         if fold is not None:
             rows = f"({sql.fold_split(folded, fold)})"
             scored = f"(select * replace ('fold' as split) from {rows} where split = 'test')"
-        training = session.table(sql.side_of(rows, "train"))
+        training = ratings.training(rows)
         label = "Training rows" if fold is None else f"Fold {fold + 1} of {folds}"
         for first in range(0, len(cells), size):
             prefix, batch = session.prefix(), cells[first : first + size]

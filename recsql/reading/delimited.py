@@ -18,7 +18,7 @@ import duckdb
 from recsql.errors import RecsqlError
 from recsql.reading import header
 from recsql.reading.grid import SAMPLE_ROWS, Grid, check_width
-from recsql.reading.text import BLOCK, MAX_LINE, Text
+from recsql.reading.text import MAX_LINE, Text
 from recsql.reading.vocabulary import ALL_NAMES, numbers, plain
 from recsql.session import Session
 from recsql.settings import Reading
@@ -109,7 +109,7 @@ def read(
     sheet: bool = False,
 ) -> Grid:
     """`columns` is the fewest that the file should have. A `sheet` is a workbook's, as CSV."""
-    lines = list(_bounded(text.lines(), 4 * BLOCK))
+    lines = list(_bounded(text.lines(), 2 * MAX_LINE))
     dialect = Dialect(",") if sheet else _dialect(lines, columns)
     if not text.has_quotes:
         dialect = replace(dialect, quoted=False)
@@ -182,9 +182,10 @@ def _aligned(names: list[str], body: Sequence[Sequence[str]]) -> list[str]:
     return ["", *names] if one_short and len(distinct) == len(firsts) else names
 
 
-def _longest_line(path: Path) -> int:
-    """DuckDB sizes its buffers by this bound."""
-    return min(path.stat().st_size + 1024, 2 * MAX_LINE)
+def _buffer_size(path: Path) -> int:
+    """More than the longest line. A thread reads one buffer, best a row group's worth or more."""
+    size = path.stat().st_size
+    return min(size + 1024, MAX_LINE * (2 if size < 32 * MAX_LINE else 4))
 
 
 def sql_path(path: Path) -> str:
@@ -195,7 +196,7 @@ def sql_path(path: Path) -> str:
 def _direct(session: Session, text: Text, dialect: Dialect, skip: int, width: int) -> str | None:
     """The query for a file that DuckDB reads as it is."""
     path = text.path
-    query = str(sql.read_delimited(sql_path(path), dialect, skip, width, _longest_line(path)))
+    query = str(sql.read_delimited(sql_path(path), dialect, skip, width, _buffer_size(path)))
     if dialect.delimiter == " " and (
         text.has_tabs or text.has_quotes or _holds(text, b"  ", b"\n ")
     ):
@@ -251,7 +252,7 @@ def _rewritten(
         except _QuotingError as error:
             lines.append(error.args[0])
         else:
-            return str(sql.read_regular(sql_path(copy), width, _longest_line(copy))), attempt
+            return str(sql.read_regular(sql_path(copy), width, _buffer_size(copy))), attempt
     raise RecsqlError(
         f'{name}, line {max(lines)}: a quote (") is opened and not closed where its cell ends.\n'
         'Close it, or write a quote inside a quoted cell as "".'

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from recsql.errors import RecsqlError
 
-BLOCK = 2**20
+# A block this small stays in the processor's cache for the several looks taken at it.
+BLOCK = 2**17
 MAX_LINE = 2 * 2**20
 # In order of preference: bytes that are valid UTF-8 are hardly ever anything else.
 ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}

@@ -53,7 +53,7 @@ def gather(store: Store) -> Facts:
     splitting.require_sides(splitting.sides_of(session, numbered.ratings), settings.split)
 
     # The stored fit keeps only its last change, so the training fit is made again, traced.
-    prefix, training = session.prefix(), session.table(sql.side_of(numbered.ratings, "train"))
+    prefix, training = session.prefix(), numbered.training()
     run_steps(
         session,
         sql.traced_fit_steps(training, prefix, settings.fit, numbered.ranges),

@@ -26,10 +26,9 @@ having count(*) > bit_count(bitstring_agg(item_id, 1, {{ n_items }}))
 {% endmacro %}
 
 
-{# The same by counting pairs, for the users from `first` to `last`. #}
-{% macro repeaters_by_count(ratings, first, last) %}
+{# The same by counting pairs, where the bitmaps would be nearly empty. #}
+{% macro repeaters_by_count(ratings) %}
 select distinct user_id from {{ ratings }}
-where user_id between {{ first }} and {{ last }}
 group by user_id, item_id
 having count(*) > 1
 {% endmacro %}

@@ -1,11 +1,11 @@
 {# Files as relations with the columns c0, c1, ... A `path` is a literal. #}
 
-{% macro read_text(path, width, max_line, options) %}
+{% macro read_text(path, width, buffer, options) %}
 read_csv(
     {{ path }},
     columns = { {% for at in range(width) %}'c{{ at }}': 'varchar'{{ ", " if not loop.last }}{% endfor %} },
     auto_detect = false, header = false, hive_partitioning = false, compression = 'none',
-    max_line_size = {{ max_line }}, buffer_size = {{ max_line }},
+    max_line_size = {{ buffer }}, buffer_size = {{ buffer }},
     {{ options }}
 )
 {% endmacro %}
@@ -14,23 +14,23 @@ read_csv(
 {# `extra` holds what stands beyond the last column.
    Short rows are padded only where nothing is quoted: with padding, DuckDB passes silently over
    all that follows an unclosed quote. #}
-{% macro read_delimited(path, dialect, skip, width, max_line) %}
+{% macro read_delimited(path, dialect, skip, width, buffer) %}
 {% set options = "delim = " ~ recsql.text(dialect.delimiter) ~ ", skip = " ~ skip %}
 {% if dialect.quoted %}
 (
     select *, cast(null as varchar) as extra
-    from {{ recsql.read_text(path, width, max_line, options ~ ", quote = '\"', escape = '\"'") | indent }}
+    from {{ recsql.read_text(path, width, buffer, options ~ ", quote = '\"', escape = '\"'") | indent }}
 )
 {% else %}
 {% set options = options ~ ", quote = '', escape = '', strict_mode = false, null_padding = true" %}
-{{ recsql.with_extra(recsql.read_text(path, width + 2, max_line, options), width, 2) }}
+{{ recsql.with_extra(recsql.read_text(path, width + 2, buffer, options), width, 2) }}
 {% endif %}
 {% endmacro %}
 
 
 {# The CSV that recsql wrote itself, with one further column for what was beyond the last. #}
-{% macro read_regular(path, width, max_line) %}
-{{ recsql.with_extra(recsql.read_text(path, width + 1, max_line, "delim = ',', new_line = '\\n', quote = '\"', escape = '\"'"), width, 1) }}
+{% macro read_regular(path, width, buffer) %}
+{{ recsql.with_extra(recsql.read_text(path, width + 1, buffer, "delim = ',', new_line = '\\n', quote = '\"', escape = '\"'"), width, 1) }}
 {% endmacro %}
 
 

@@ -21,16 +21,18 @@ cast('{{ side }}' as enum ('train', 'test'))
 
 {# One row per rating, in 17 bytes. #}
 {% macro compact_split(hashed, split) %}
+{% set train, test = recsql.compact_side("train"), recsql.compact_side("test") %}
 select
     user_id,
     item_id,
     rating,
-    case
-        when split = 'train' then {{ recsql.compact_side("train") }}
-        when split = 'test' then {{ recsql.compact_side("test") }}
-    end as split
+    {% if split.by == "given" %}
+    case split when 'train' then {{ train }} when 'test' then {{ test }} end as split
+    {% else %}
+    split
+    {% endif %}
 from (
-    {{ recsql.split_hashed(hashed, split.by, split.test_size) | indent }}
+    {{ recsql.split_hashed(hashed, split.by, split.test_size, train, test) | indent }}
 )
 {% endmacro %}
 

@@ -85,7 +85,7 @@ with paired as (
         {% endif %}
         {% endfor %}
         {% if detailed %}
-        avg(paired.rating) as mean_rating,
+        sum(paired.rating) / count(*) as mean_rating,
         {% endif %}
         count(*) as n_ratings
     from {{ ratings ~ " as " if not other_biases else "" }}paired

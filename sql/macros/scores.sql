@@ -90,7 +90,8 @@ cross join models
 
 
 {# RMSE and MAE of several bias columns, side by side from one pass. One row per group.
-   columns: {label: bias column}. groups: {name: expression}. #}
+   columns: {label: bias column}. groups: {name: expression}. Sums that share one count are
+   faster than averages. #}
 {% macro errors_side_by_side(ratings, fitted, columns, groups, mae=true) %}
 with misses as (
     select
@@ -109,9 +110,9 @@ select
     {{ name }},
     {% endfor %}
     {% for label in columns %}
-    sqrt(avg(miss_{{ label }} * miss_{{ label }})) as rmse_{{ label }},
+    sqrt(sum(miss_{{ label }} * miss_{{ label }}) / count(*)) as rmse_{{ label }},
     {% if mae %}
-    avg(abs(miss_{{ label }})) as mae_{{ label }},
+    sum(abs(miss_{{ label }})) / count(*) as mae_{{ label }},
     {% endif %}
     {% endfor %}
     count(*) as n

@@ -111,8 +111,8 @@ where place = wanted
 {% endmacro %}
 
 
-{# The rows of `hashed_ratings`, each with its `split`: train or test. #}
-{% macro split_hashed(hashed, by, test_size) %}
+{# The rows of `hashed_ratings`, each with its `split`: the value `train` or `test`. #}
+{% macro split_hashed(hashed, by, test_size, train="'train'", test="'test'") %}
 {% if by == "time" %}
 with time_cut as (
     {{ recsql.time_cut(hashed, test_size) | indent }}
@@ -132,8 +132,8 @@ select
     {% else %}
     case
         {% if by == "time" %}
-        when hashed.rated_at > time_cut.rated_at then 'test'
-        when hashed.rated_at = time_cut.rated_at and hashed.h <= time_cut.h then 'test'
+        when hashed.rated_at > time_cut.rated_at then {{ test }}
+        when hashed.rated_at = time_cut.rated_at and hashed.h <= time_cut.h then {{ test }}
         {% elif by == "within-user" %}
         {% set n_rated = "count(*) over (partition by hashed.user_id)" %}
         when
@@ -141,11 +141,11 @@ select
                 {{ recsql.share_of(n_rated, test_size) }},
                 {{ n_rated }} - 1
             )
-            then 'test'
+            then {{ test }}
         {% else %}
-        when hashed.h < {{ recsql.hash_threshold(test_size) }} then 'test'
+        when hashed.h < {{ recsql.hash_threshold(test_size) }} then {{ test }}
         {% endif %}
-        else 'train'
+        else {{ train }}
     end as split
     {% endif %}
 from {{ hashed }} as hashed
