@@ -59,7 +59,10 @@ def _connect(path: Path, *, write: bool, alone: bool) -> duckdb.DuckDBPyConnecti
     SQLite. With it, the rest of this process could not connect by the plain path.
     """
     with suppress(duckdb.ResourceInUseException):
-        checked = duckdb.connect(f"duckdb:{path}", read_only=not write)
+        # The default folder to spill to would keep the prefix in its name.
+        checked = duckdb.connect(
+            f"duckdb:{path}", read_only=not write, config={"temp_directory": f"{path}.tmp"}
+        )
         if alone:
             return checked
         checked.close()

@@ -137,3 +137,18 @@ def test_a_closed_pipe_ends_quietly(form):
         assert child.stdout.readline().startswith(b"user_id")
         child.stdout.close()
         assert (child.stderr.read(), child.wait()) == (b"", 0)
+
+
+def test_work_past_the_memory_limit_spills_to_disk():
+    ratings = """
+        select md5((range // 20)::text) as user_id, md5((range * 7919 % 1009)::text) as item_id,
+            1 + hash(range) % 5 as rating
+        from range(1000000)
+    """
+    duckdb.connect().execute(f"copy ({ratings}) to 'big.parquet'")
+    limit, keys = ("--threads", 1, "--memory-limit", "64MB"), ["model", "split"]
+    expected = rows("run", "big.parquet")
+    assert_same(rows("run", "big.parquet", *limit), expected, keys)
+    cli("load", "big.parquet", *limit)
+    assert_same(rows("evaluate", *limit), expected, keys)
+    assert sorted(it.name for it in Path().iterdir()) == ["big.parquet", "ratings.duckdb"]
