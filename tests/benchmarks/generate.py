@@ -1,4 +1,4 @@
-"""Seeded ratings with long-tailed users and items, written as CSV.
+"""Seeded ratings with long-tailed users and items and with tastes, written as CSV.
 
 python generate.py NAME SEED PATH
 """
@@ -11,6 +11,8 @@ import duckdb
 import numpy as np
 import pandas as pd
 
+GENRES = 20
+
 
 @dataclass(frozen=True)
 class Shape:
@@ -19,6 +21,8 @@ class Shape:
     items: int
     text_ids: bool = False
     shuffled: bool = False
+    # The share of a user's choices that follow their taste.
+    taste: float = 0.6
 
 
 SHAPES = {
@@ -32,21 +36,35 @@ SHAPES = {
 }
 
 
-def long_tail(rng, ids, size):
-    """Draws from `ids` ids whose popularity is log-normal."""
-    weights = rng.lognormal(sigma=1.3, size=ids)
-    return rng.permutation(
-        np.repeat(np.arange(ids), rng.multinomial(size, weights / weights.sum()))
-    )
+def long_tail(rng, weights, size):
+    """Draws from the ids 0, 1, ... in proportion to their weights."""
+    counts = rng.multinomial(size, weights / weights.sum())
+    return rng.permutation(np.repeat(np.arange(len(weights)), counts))
+
+
+def genres_of(users, items):
+    """An item's genre, and a user's two favourite ones. Popularity is independent of both."""
+    return items % GENRES, (users % GENRES, users // GENRES % GENRES)
+
+
+def drawn_pairs(rng, shape, size):
+    """Users and items whose activity is log-normal. Most draws come from a favourite genre."""
+    activity, popularity = (rng.lognormal(sigma=1.3, size=it) for it in (shape.users, shape.items))
+    users, items = long_tail(rng, activity, size), long_tail(rng, popularity, size)
+    genre, favourites = genres_of(users, np.arange(shape.items))
+    wanted = np.where(rng.random(size) < 0.5, *favourites)
+    wanted[rng.random(size) >= shape.taste] = -1
+    for each in range(GENRES):
+        among, places = np.flatnonzero(genre == each), np.flatnonzero(wanted == each)
+        items[places] = among[long_tail(rng, popularity[among], len(places))]
+    return users * shape.items + items
 
 
 def distinct_pairs(rng, shape):
     """Sorted codes `user * items + item`. Every user and item has at least one rating."""
     everyone = np.arange(max(shape.users, shape.items))
     pairs = np.sort(everyone % shape.users * shape.items + rng.permutation(everyone) % shape.items)
-    draws = int(shape.ratings * 1.5)
-    drawn = long_tail(rng, shape.users, draws) * shape.items + long_tail(rng, shape.items, draws)
-    both = np.sort(np.concatenate([pairs, drawn]))
+    both = np.sort(np.concatenate([pairs, drawn_pairs(rng, shape, 2 * shape.ratings)]))
     both = both[np.concatenate([[True], both[1:] != both[:-1]])]
     spare = np.ones(len(both), dtype=bool)
     spare[np.searchsorted(both, pairs)] = False
@@ -55,14 +73,16 @@ def distinct_pairs(rng, shape):
 
 
 def ratings(shape, seed):
-    """Half stars from 0.5 to 5: a mean, two biases and noise."""
+    """Half stars from 0.5 to 5: a mean, two biases, a taste for genres and noise."""
     rng = np.random.default_rng(seed)
     pairs = distinct_pairs(rng, shape)
     if shape.shuffled:
         rng.shuffle(pairs)
     user, item = np.divmod(pairs, shape.items)
+    genre, favourites = genres_of(user, item)
     score = (
         3.5
+        + shape.taste * (((genre == favourites[0]) | (genre == favourites[1])) - 0.5)
         + rng.normal(0, 0.4, shape.users)[user]
         + rng.normal(0, 0.5, shape.items)[item]
         + rng.normal(0, 0.85, len(pairs))
