@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any, Self
 import duckdb
 
 from recsql.commands import Commands
-from recsql.connection import Resources
+from recsql.engine.connection import Resources
+from recsql.engine.session import Database, Session
 from recsql.messages import Messages
 from recsql.reading.sources import Source
-from recsql.session import Database, Session
 
 if TYPE_CHECKING:
     import pandas as pd

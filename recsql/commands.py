@@ -7,11 +7,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from typing import Any, Generic, TypeVar, Unpack
 
-from recsql import evaluation, loading, refitting, splitting, tuning
-from recsql.answers import Answers, Id
+from recsql.analysis import evaluation, tuning
+from recsql.analysis.stability import Stability
+from recsql.answers.questions import Answers, Id
+from recsql.engine.execution import joining_as_written
+from recsql.engine.files import check_target
+from recsql.engine.session import Session
 from recsql.errors import RecsqlError, UsageError
-from recsql.execution import joining_as_written
-from recsql.files import check_target
+from recsql.fitting import splitting
 from recsql.options import (
     FitOptions,
     IterationOptions,
@@ -23,7 +26,6 @@ from recsql.options import (
     part,
 )
 from recsql.reading.sources import Source, Table
-from recsql.session import Session
 from recsql.settings import (
     DEFAULT_MODEL,
     MAX_FOLDS,
@@ -42,8 +44,8 @@ from recsql.settings import (
     split_from,
     whole,
 )
-from recsql.stability import Stability
-from recsql.store import Store
+from recsql.storage import loading, refitting
+from recsql.storage.store import Store
 from recsql.templates import sql
 
 Rows = TypeVar("Rows")

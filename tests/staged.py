@@ -3,11 +3,11 @@
 from functools import cache
 from types import SimpleNamespace
 
-from recsql import duplicates
-from recsql.connection import Resources
+from recsql.engine.connection import Resources
+from recsql.engine.session import Session
+from recsql.fitting import duplicates
 from recsql.messages import Messages
 from recsql.reading.staging import Staging
-from recsql.session import Session
 from recsql.settings import Reading
 from recsql.templates import sql
 

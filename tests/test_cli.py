@@ -15,7 +15,7 @@ import pytest
 from support import DATA, RECSQL, assert_same, cli, process, refusal, rows, sample, write
 
 from recsql.cli import terminal
-from recsql.cli.commands import cli as commands
+from recsql.cli.usage import cli as commands
 
 HOSTILE = ["=1+1", "@SUM(A1)", "-2+3", "-5", "[bold]x", "\x1b[31mred", "{{ 7*7 }}", "x'); drop--"]
 

@@ -9,7 +9,7 @@ import pytest
 from support import DATA, REFERENCE, ROOT, cli, code_blocks
 
 import recsql
-from recsql.cli.commands import cli as commands
+from recsql.cli.usage import cli as commands
 
 PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md"))]
 

@@ -10,7 +10,7 @@ from support import assert_same, read_real, sample
 from surprise import BaselineOnly, Dataset, Reader
 
 import recsql
-from recsql import fitting
+from recsql.fitting import numbering
 
 
 def frame(*triples):
@@ -57,7 +57,7 @@ def test_equals_numpy(loaded, ratings, settings):
 
 
 def test_ids_cut_into_spans_give_the_same_fit(db, ratings, monkeypatch):
-    monkeypatch.setattr(fitting, "MAX_SPAN", 9)
+    monkeypatch.setattr(numbering, "MAX_SPAN", 9)
     db.load(ratings)
     assert biases(db, "user") == pytest.approx(dict(oracle.fit(ratings).users), abs=1e-10)
 

@@ -290,9 +290,9 @@ def test_the_latest_counts_across_appends(db):
 
 @pytest.mark.parametrize("bits", [0, 100], ids=["counted", "bitmaps"])
 def test_duplicates_among_many_ids(db, monkeypatch, bits):
-    monkeypatch.setattr("recsql.duplicates.MAX_BITS", bits)
-    monkeypatch.setattr("recsql.duplicates.BITS_PER_PASS", 2)
-    monkeypatch.setattr("recsql.duplicates.ROWS_PER_PASS", 2)
+    monkeypatch.setattr("recsql.fitting.duplicates.MAX_BITS", bits)
+    monkeypatch.setattr("recsql.fitting.duplicates.BITS_PER_PASS", 2)
+    monkeypatch.setattr("recsql.fitting.duplicates.ROWS_PER_PASS", 2)
     assert db.load(write("in.csv", BODY + "b,x,3\na,y,5\n")).duplicates[0] == 2
     assert list(db.query("from ratings order by all").rating) == [4, 5, 3]
 

@@ -12,8 +12,8 @@ import duckdb
 import pytest
 from support import DATA, REFERENCE, ROOT, cli, process, refusal, rows, sample, write
 
-import recsql.connection
-from recsql.store import FORMAT_VERSION
+import recsql.engine.connection
+from recsql.storage.store import FORMAT_VERSION
 
 WRITES = {
     "append": "load more.csv --append",
@@ -24,7 +24,8 @@ WRITES = {
 # Runs recsql, and signals it during a long query put before the statement that starts as given.
 SIGNALLED = """
 import os, sys, threading
-from recsql import cli, session
+from recsql import cli
+from recsql.engine import session
 
 number, start, *arguments = sys.argv[1:]
 execute = session.Session.execute
@@ -165,13 +166,13 @@ def test_a_file_that_is_no_database(name, content):
 
 @pytest.mark.parametrize("step", ["check_target", "open_file"])
 def test_a_first_load_keeps_what_a_faster_one_stored(monkeypatch, step):
-    real = getattr(recsql.connection, step)
+    real = getattr(recsql.engine.connection, step)
 
     def overtaken(*arguments, **options):
         assert process("load", DATA / "products.csv").returncode == 0
         return real(*arguments, **options)
 
-    monkeypatch.setattr(recsql.connection, step, overtaken)
+    monkeypatch.setattr(recsql.engine.connection, step, overtaken)
     assert "already holds ratings" in refusal("load", DATA / "shows.csv")
     assert len(state()["ratings"]) == 41
 

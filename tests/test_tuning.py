@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from support import cli, refusal
 
-from recsql import tuning
+from recsql.analysis import tuning
 
 GRID = {"lambda_user": [0, 1, 4], "lambda_item": [0.5, 8]}
 LAMBDAS = list(GRID)

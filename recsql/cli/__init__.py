@@ -7,8 +7,8 @@ import sys
 
 import click
 
-from recsql.cli.commands import cli
 from recsql.cli.terminal import say
+from recsql.cli.usage import cli
 from recsql.errors import RecsqlError, UsageError
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from recsql.cli import terminal
 from recsql.commands import Commands
-from recsql.files import replacing
+from recsql.engine.files import replacing
+from recsql.engine.session import Session
 from recsql.messages import count
-from recsql.session import Session
 from recsql.settings import require
 from recsql.templates import sql
 

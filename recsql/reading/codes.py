@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Sequence
 
+from recsql.engine.session import Row
 from recsql.errors import RecsqlError
 from recsql.messages import count
 from recsql.reading.layout import SMALL_SCALE
-from recsql.session import Row
 
 CODES = (0, -1, -9, -99, -999, -9999, 99, 999, 9999)
 # Epoch times start here, and no rating scale reaches it.

@@ -15,12 +15,12 @@ from pathlib import Path
 
 import duckdb
 
+from recsql.engine.session import Session
 from recsql.errors import RecsqlError
 from recsql.reading import header
 from recsql.reading.grid import SAMPLE_ROWS, Grid, check_width
 from recsql.reading.text import MAX_LINE, Text
 from recsql.reading.vocabulary import ALL_NAMES, numbers, plain
-from recsql.session import Session
 from recsql.settings import Reading
 from recsql.templates import sql
 

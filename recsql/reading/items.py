@@ -1,12 +1,12 @@
 """The file of titles and whatever else is known of the items."""
 
+from recsql.engine.session import Session
 from recsql.errors import RecsqlError
 from recsql.messages import count, quote
 from recsql.reading.grid import Grid
 from recsql.reading.layout import Columns
 from recsql.reading.sources import Source, open_source
 from recsql.reading.vocabulary import plain
-from recsql.session import Session
 from recsql.settings import Reading
 from recsql.templates import sql
 

@@ -4,12 +4,12 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from recsql.engine.session import Row, Session
 from recsql.errors import RecsqlError
 from recsql.messages import quote
 from recsql.reading.grid import Grid
 from recsql.reading.layout import SMALL_SCALE, Layout
 from recsql.reading.vocabulary import Rules
-from recsql.session import Row, Session
 from recsql.templates import sql
 
 

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, Union
 
+from recsql.engine.session import Session
 from recsql.errors import RecsqlError, UsageError
 from recsql.messages import quote, some
 from recsql.reading import delimited, text, typed
 from recsql.reading.grid import Grid
-from recsql.session import Session
 from recsql.settings import Reading
 
 if TYPE_CHECKING:

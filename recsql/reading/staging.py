@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
+from recsql.engine.session import Row, Session
 from recsql.errors import RecsqlError
 from recsql.messages import count, quote
 from recsql.reading import codes, layout, matrix, times, vocabulary
 from recsql.reading.grid import Grid
 from recsql.reading.sources import Source, open_source
-from recsql.session import Row, Session
 from recsql.settings import Reading
 from recsql.templates import sql
 

@@ -4,10 +4,10 @@ import re
 
 import duckdb
 
+from recsql.engine.session import Session
 from recsql.errors import UsageError
 from recsql.reading.grid import Grid
 from recsql.reading.vocabulary import numbers
-from recsql.session import Session
 from recsql.templates import sql
 
 # Numbers that are no count from 1970 if the whole column lies in one of these ranges.

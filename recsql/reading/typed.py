@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 import duckdb
 
+from recsql.engine.session import Session
 from recsql.errors import RecsqlError
 from recsql.reading.delimited import SAMPLE_CELLS, sql_path
 from recsql.reading.grid import SAMPLE_ROWS, Grid, Kind, check_width
 from recsql.reading.text import Text
-from recsql.session import Session
 from recsql.settings import Reading, name_parts
 from recsql.templates import sql
 

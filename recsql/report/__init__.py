@@ -7,9 +7,9 @@ from typing import Any
 
 import jinja2
 
-from recsql.files import replacing
+from recsql.engine.files import replacing
 from recsql.report import charts, facts, reproduce
-from recsql.store import Store
+from recsql.storage.store import Store
 
 FORMATS: Mapping[str, Any] = {
     "count": lambda number: f"{number:,.0f}",

@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import EngFormatter, MaxNLocator, StrMethodFormatter
 
+from recsql.engine.session import Row
 from recsql.report.facts import Facts, SideFacts
-from recsql.session import Row
 
 COLOURS = {"mean": "#a9b0b8", "plain": "#e09f3e", "regularized": "#1f6390"}
 BLUE = COLOURS["regularized"]

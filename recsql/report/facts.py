@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from recsql import evaluation, splitting, tuning
-from recsql.execution import run_steps
-from recsql.fitting import SIDES
-from recsql.session import Row
+from recsql.analysis import evaluation, tuning
+from recsql.analysis.stability import Stability
+from recsql.engine.execution import run_steps
+from recsql.engine.session import Row
+from recsql.fitting import splitting
+from recsql.fitting.numbering import SIDES
 from recsql.settings import DEFAULT_MODEL, Settings
-from recsql.stability import Stability
-from recsql.store import Store
+from recsql.storage.store import Store
 from recsql.templates import sql
 
 LISTED = 6

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from recsql.session import Row
-from recsql.store import Store
+from recsql.engine.session import Row
+from recsql.storage.store import Store
 
 FILE_OPTIONS = ("test", "items")
 

@@ -1,4 +1,4 @@
-"""What the peers' lists share: a CSV of user, item and rating as matrices, and the file of lists."""
+"""What the peers share: a CSV of user, item and rating as matrices, and the file of lists."""
 
 import numpy as np
 import pandas as pd

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from recsql import duplicates, evaluation
+from recsql.analysis import evaluation
 from recsql.errors import RecsqlError
-from recsql.fitting import SIDES, Numbered
+from recsql.fitting import duplicates
+from recsql.fitting.numbering import SIDES, Numbered
 from recsql.reading.sources import Source
 from recsql.reading.staging import Staging
 from recsql.settings import Column, Model, Reading, Split
-from recsql.store import Store
+from recsql.storage.store import Store
 from recsql.templates import sql
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
+from recsql.engine.session import Session
 from recsql.errors import RecsqlError
 from recsql.messages import count
-from recsql.session import Session
 from recsql.settings import Split
 
 

@@ -6,11 +6,11 @@ from contextlib import ExitStack
 from dataclasses import asdict
 from typing import Any
 
+from recsql.engine.session import Session
 from recsql.errors import RecsqlError
+from recsql.fitting.splitting import empty_side
 from recsql.messages import some
-from recsql.session import Session
 from recsql.settings import Fit, Settings, Split, require
-from recsql.splitting import empty_side
 from recsql.templates import sql
 
 FORMAT_VERSION = 1

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from recsql.execution import in_any_order, run_steps
-from recsql.session import Session
+from recsql.engine.execution import in_any_order, run_steps
+from recsql.engine.session import Session
 from recsql.settings import Fit, Split
 from recsql.templates import sql
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from recsql.engine.session import Session
 from recsql.errors import RecsqlError
-from recsql.fitting import Numbered, spans
+from recsql.fitting.numbering import Numbered, spans
 from recsql.messages import count, quote
-from recsql.session import Session
 from recsql.settings import Duplicates, Reading
 from recsql.templates import sql
 

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 import duckdb
 
-from recsql.connection import Resources
-from recsql.session import Session
+from recsql.engine.connection import Resources
+from recsql.engine.session import Session
 
 Result = TypeVar("Result")
 

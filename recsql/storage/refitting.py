@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from recsql import duplicates
 from recsql.errors import ReadOnlyError, RecsqlError
-from recsql.fitting import Numbered
+from recsql.fitting import duplicates
+from recsql.fitting.numbering import Numbered
 from recsql.messages import count
 from recsql.settings import Settings
-from recsql.store import Store
+from recsql.storage.store import Store
 from recsql.templates import sql
 
 

@@ -1,12 +1,12 @@
 """`evaluate`: errors on the split or over folds, and what they mean in words."""
 
-from recsql import splitting
+from recsql.engine.session import Row, Session
 from recsql.errors import RecsqlError
-from recsql.fitting import Numbered
+from recsql.fitting import splitting
+from recsql.fitting.numbering import Numbered
 from recsql.messages import count
-from recsql.session import Row, Session
 from recsql.settings import Fit, Settings, Split
-from recsql.store import Store
+from recsql.storage.store import Store
 from recsql.templates import sql
 
 # The iteration has settled once its last change is below this share of the noise's deviation.

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
-from recsql import duplicates
 from recsql.errors import RecsqlError
+from recsql.fitting import duplicates
 from recsql.messages import count, quote
 from recsql.reading import layout
 from recsql.reading.sources import Source, open_source
 from recsql.reading.staging import Staging
 from recsql.settings import Model, Ranking, Reading
-from recsql.store import Store
+from recsql.storage.store import Store
 from recsql.templates import sql
 
 Id: TypeAlias = str | int | float

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import duckdb
 
+from recsql.engine.files import check_target, draft_for
 from recsql.errors import ReadOnlyError, RecsqlError, UsageError
-from recsql.files import check_target, draft_for
 from recsql.settings import whole
 
 # Files are created in this storage format, so that a DuckDB 1.5 shell opens them too.

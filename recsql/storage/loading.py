@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from recsql import duplicates
+from recsql.engine.session import Session
 from recsql.errors import RecsqlError
-from recsql.fitting import Numbered
+from recsql.fitting import duplicates
+from recsql.fitting.numbering import Numbered
+from recsql.fitting.splitting import check_times
 from recsql.messages import count, quote
 from recsql.reading import items
 from recsql.reading.sources import Source
 from recsql.reading.staging import Staging
-from recsql.session import Session
 from recsql.settings import Reading, Settings, require
-from recsql.splitting import check_times
-from recsql.store import Store
+from recsql.storage.store import Store
 from recsql.templates import sql
 
 NO_SIDES = "(select '' as user_id, '' as item_id, '' as split where false)"

@@ -11,8 +11,8 @@ from typing import Any, TypeAlias
 
 import duckdb
 
-from recsql import connection
-from recsql.connection import Resources
+from recsql.engine import connection
+from recsql.engine.connection import Resources
 from recsql.errors import ReadOnlyError, RecsqlError
 from recsql.messages import Messages
 from recsql.templates import sql

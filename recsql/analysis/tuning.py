@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import TypeAlias
 
-from recsql import evaluation, refitting, splitting
+from recsql.analysis import evaluation
+from recsql.engine.execution import in_parallel, run_steps
+from recsql.engine.session import Row, Session
 from recsql.errors import ReadOnlyError
-from recsql.execution import in_parallel, run_steps
-from recsql.fitting import Numbered
-from recsql.session import Row, Session
+from recsql.fitting import splitting
+from recsql.fitting.numbering import Numbered
 from recsql.settings import MAX_FOLDS, MAX_GRID_CELLS, Fit, Lambda, checked_lambda, require, whole
-from recsql.store import Store
+from recsql.storage import refitting
+from recsql.storage.store import Store
 from recsql.templates import sql
 
 Cell: TypeAlias = tuple[Lambda, Lambda]

@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from recsql.cli import options
-from recsql.cli.options import flag, option
+from recsql.cli import parameters as options
+from recsql.cli.parameters import flag, option
 from recsql.cli.terminal import Terminal
 from recsql.settings import (
     DEFAULT_DATABASE,
@@ -31,9 +31,9 @@ def _call(
 ) -> None:
     """Calls a method of `Commands` with the options that were given, and prints its rows."""
     from recsql.cli.output import Output, Printing
-    from recsql.connection import Resources
-    from recsql.files import check_target
-    from recsql.session import Session
+    from recsql.engine.connection import Resources
+    from recsql.engine.files import check_target
+    from recsql.engine.session import Session
 
     given = _given(values)
     database = given.pop("db", default_db)

@@ -1,0 +1,1 @@
+"""Predictions and lists, from the stored fits."""

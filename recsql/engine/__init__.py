@@ -1,0 +1,1 @@
+"""DuckDB and the file system: connections, scratch tables, steps and output files."""

@@ -1,0 +1,1 @@
+"""What a database holds, and every write to it."""
