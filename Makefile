@@ -3,7 +3,7 @@ PYTHON ?= python3
 PEERS ?= .venv-peers/bin/python
 BIN = .venv/bin
 
-.PHONY: demo test test-system test-warehouses lint benchmark benchmark-warehouses
+.PHONY: demo test test-system test-warehouses lint stub benchmark benchmark-warehouses
 
 demo: .venv/.with-core
 	$(BIN)/recsql run data/sparse.csv
@@ -22,6 +22,9 @@ lint: .venv/.with-lint .venv/.with-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/python tests/lint_sql.py
+
+stub: .venv/.with-lint .venv/.with-test
+	$(BIN)/python tests/stub.py
 
 benchmark: .venv/.with-test $(filter .venv-peers/%,$(PEERS))
 	$(BIN)/python tests/benchmarks/run.py --peers $(PEERS) $(SECTIONS)

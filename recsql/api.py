@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any, Self
 import duckdb
 
 from recsql.commands import Commands
-from recsql.engine.connection import Resources
 from recsql.engine.session import Database, Session
 from recsql.messages import Messages
+from recsql.options import FLAG, takes
 from recsql.reading.sources import Source
+from recsql.settings import COMMANDS, Resources
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,8 +18,11 @@ if TYPE_CHECKING:
 class Recommender(Commands["pd.DataFrame"]):
     """Ratings and their fit in one database. `recsql.connect` makes one."""
 
-    def _deliver(self, query: str) -> "pd.DataFrame":
-        return self._session.connection.execute(query).df()
+    def _deliver(self, query: str, like: object = None) -> "pd.DataFrame":
+        import pandas as pd
+
+        rows = self._session.connection.execute(query).df()
+        return rows.set_axis(like.index) if isinstance(like, pd.DataFrame) else rows
 
     @property
     def connection(self) -> duckdb.DuckDBPyConnection:
@@ -27,7 +31,7 @@ class Recommender(Commands["pd.DataFrame"]):
 
     def query(self, sql: str, parameters: object = None) -> "pd.DataFrame":
         """Runs SQL, after fitting again if the ratings have changed."""
-        with self._reading():
+        with self._reading("query"):
             pass
         return self.connection.execute(sql, parameters).df()
 
@@ -54,14 +58,15 @@ def connect(
 
     A file that does not exist is created by the first `load`.
     """
-    resources = Resources(threads, memory_limit)
+    resources, read_only = Resources(threads, memory_limit), FLAG.checked("read_only", read_only)
     return Recommender(Session(database, resources, Messages(), read_only=read_only), schema)
 
 
-def run(
-    *sources: Source, threads: int | None = None, memory_limit: str | None = None, **options: Any
-) -> "pd.DataFrame":
+@takes({**COMMANDS["run"], **Resources.declared()})
+def run(*sources: Source, **options: Any) -> "pd.DataFrame":
     """`Recommender.run` without a database: it keeps nothing, and makes only the training fit."""
-    session = Session(":memory:", Resources(threads, memory_limit), Messages())
+    session = Session(":memory:", Resources.among(options), Messages())
     with Recommender(session, None, keep=False) as recommender:
-        return recommender.run(*sources, **options)
+        return recommender.run(
+            *sources, **{it: options[it] for it in options.keys() - Resources.declared()}
+        )

@@ -1,54 +1,55 @@
 """Every command, once. The Python API and the CLI differ only in how they deliver the rows."""
 
-import dataclasses
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
-from typing import Any, Generic, TypeVar, Unpack
+from dataclasses import replace
+from typing import Any, Generic, TypeVar
 
-from recsql.analysis import evaluation, tuning
-from recsql.analysis.stability import Stability
-from recsql.answers.questions import Answers, Id
+from recsql.analysis import evaluation, stability, tuning
+from recsql.answers import lists, predictions
+from recsql.answers.asking import Asking
+from recsql.answers.names import Id
 from recsql.engine.execution import joining_as_written
 from recsql.engine.files import check_target
 from recsql.engine.session import Session
-from recsql.errors import RecsqlError, UsageError
+from recsql.errors import RecsqlError
 from recsql.fitting import splitting
-from recsql.options import (
-    FitOptions,
-    IterationOptions,
-    LoadOptions,
-    RankingOptions,
-    RunOptions,
-    SplitOptions,
-    check_names,
-    part,
-)
-from recsql.reading.sources import Source, Table
+from recsql.messages import count
+from recsql.options import PATH, listed, refuse, require, takes
+from recsql.reading.sources import Source
 from recsql.settings import (
-    DEFAULT_MODEL,
-    MAX_FOLDS,
-    MAX_REPEATS,
-    TUNING_FOLDS,
-    Column,
+    COMMANDS,
+    SIDE,
+    Comparison,
+    Evaluation,
     Fit,
-    Model,
-    Ranking,
+    Iteration,
+    Loading,
+    Predicting,
     Reading,
+    Recommending,
+    Running,
+    Search,
     Settings,
     Side,
     Split,
-    one_of,
-    require,
-    split_from,
-    whole,
+    WhichFit,
 )
 from recsql.storage import loading, refitting
-from recsql.storage.store import Store
+from recsql.storage.store import FitName, Store
 from recsql.templates import sql
 
 Rows = TypeVar("Rows")
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+# The options of `Reading` that a file of pairs takes too.
+OF_PAIRS = ("user", "item", "header", "sheet", "ignore")
+
+
+def command(method: Method) -> Method:
+    return takes(COMMANDS[method.__name__])(method)
 
 
 class Commands(ABC, Generic[Rows]):
@@ -59,241 +60,202 @@ class Commands(ABC, Generic[Rows]):
         self._keep = keep
 
     @abstractmethod
-    def _deliver(self, query: str) -> Rows: ...
+    def _deliver(self, query: str, like: object = None) -> Rows:
+        """`like` is a source that the rows answer one for one."""
 
     @contextmanager
-    def _reading(self) -> Iterator[Store]:
-        """A store whose fit is that of its ratings."""
-        with self._session.command():
+    def _reading(self, name: str, needs: Iterable[FitName] = ()) -> Iterator[Store]:
+        """A store whose fits, with the `needs` among them, are those of its ratings."""
+        with self._session.command(name):
             store = Store(self._session, self._schema)
-            refitting.refresh(store)
+            refitting.refresh(store, list(needs))
             yield store
 
     @contextmanager
-    def _writing(self, *, loading: bool = False) -> Iterator[Store]:
-        with self._session.command(write=True, create=loading):
-            store = Store(self._session, self._schema, loading=loading)
-            try:
-                yield store
-            except RecsqlError as error:
-                if loading and not store.written and not isinstance(error, UsageError):
-                    error.add_note("Nothing was loaded.")
-                raise
+    def _writing(self, name: str, *, loads: bool = False) -> Iterator[Store]:
+        with self._session.command(name, write=True, create=loads):
+            store = Store(self._session, self._schema, loading=loads)
+            if loads and self._keep:
+                store.refuse_foreign()
+            if store.needs_upkeep():
+                store.upkeep()
+            yield store
 
-    def load(self, *sources: Source, **options: Unpack[LoadOptions]) -> Rows:
+    @command
+    def load(self, *sources: Source, **options: Any) -> Rows:
         """Loads files, DataFrames or a `table`, splits them and fits. One row of totals."""
-        check_names(options, LoadOptions)
-        request = _request(sources, options)
-        with self._writing(loading=True) as store:
-            return self._deliver(
-                loading.load(store, request, loading.settings_after(store, request))
-            )
+        how = Loading.among(options)
+        request = loading.request_for(sources, Reading.among(options), how)
+        if request.sources or how.items is None:
+            with self._writing("load", loads=True) as store:
+                load = loading.Load(store, request, how)
+                load.write()
+                return self._deliver(load.summary)
+        refuse(
+            options,
+            [*Reading.declared(), "test", "replace"],
+            "is for ratings, and none were given.",
+        )
+        with self._writing("load", loads=True) as store:
+            return self._deliver(loading.load_items(store, how.items, merge=how.append))
 
-    def run(
-        self,
-        *sources: Source,
-        folds: int | None = None,
-        segments: bool = False,
-        report: str | os.PathLike[str] | None = None,
-        **options: Unpack[RunOptions],
-    ) -> Rows:
+    @command
+    def run(self, *sources: Source, **options: Any) -> Rows:
         """Loads, splits, fits and evaluates, with the options of all four. Rows as `evaluate`."""
-        check_names(options, RunOptions)
-        _check_folds(folds)
-        request = _request(sources, options)
-        split = split_from(part(options, Split), given=request.gives_split)
-        settings = Settings(split, Fit(**part(options, Fit)))
-        if self._keep or report is not None:
-            with self._writing(loading=True) as store:
-                self._guard(report, [*sources, request.test, request.items])
-                scale = loading.settings_after(store, request).fit.scale
-                fit = dataclasses.replace(settings.fit, scale=scale)
-                loading.load(store, request, Settings(split, fit))
-                rows = self._evaluate(store, folds, segments)
-                if report is not None:
-                    self._report(store, report, [*sources], options)
-                return self._deliver(rows)
-        with self._session.command():
-            incoming = loading.Incoming(self._session, request, settings)
-            incoming.summary()
-            if folds:
-                rows = evaluation.over_folds(incoming.numbered, settings.fit, folds, segments)
-            else:
-                self._session.drop(incoming.staged)
-                rows = evaluation.of_new_fit(incoming.numbered, settings.fit, segments)
+        how, measured = Loading.among(options), Evaluation.among(options)
+        report = Running.among(options).report
+        request = loading.request_for(sources, Reading.among(options), how)
+        settings = Settings(Split.asked(options, given=request.gives_split), Fit.among(options))
+        if not self._keep:
+            refuse(options, ["append", "replace", "table"], "needs a database. Name it with --db.")
+        keep = self._keep or report is not None
+        with self._writing("run", loads=True) as store:
+            self._guard(report, [*sources, how.test, how.items])
+            load = loading.Load(store, request, how, settings, keep=keep)
+            if keep:
+                load.write()
+            elif not measured.folds:
+                load.discard_staged()
+            if not self._keep:
+                self._session.outcome = ""
+            rows = evaluation.evaluate(load.ratings, load.settings, measured, store.fitted("train"))
+            if report is not None:
+                self._report(store, report, [*sources], options)
             return self._deliver(rows)
 
-    def split(self, **options: Unpack[SplitOptions]) -> Rows:
+    @command
+    def split(self, **options: Any) -> Rows:
         """Stores a new split and fits its training rows. One row per side."""
-        check_names(options, SplitOptions)
-        split = Split(**options)
-        with self._writing() as store:
-            session = self._session
-            if split.by == "given" and not session.count(store.sides):
-                raise RecsqlError("No split was given. Load one with --split-column or --test.")
+        split, session = Split.asked(options), self._session
+        with self._writing("split") as store:
+            if split.by == "given" and (
+                unplaced := loading.without_side(session, store.ratings, store.sides)
+            ):
+                raise RecsqlError(
+                    f"No split was given for {count(unplaced, 'rating')}. Load them all with "
+                    "one: `recsql load FILE --replace --split-column COLUMN`."
+                )
             splitting.check_times(session, store.ratings, split)
-            refitting.apply(store, dataclasses.replace(store.current, split=split))
+            refitting.apply(store, replace(store.settings, split=split), "The split was stored.")
             session.messages.note(f"Held out {splitting.describe(split)}.")
             sizes = session.table(sql.split_sizes(f"{store.at}split_ratings"))
             try:
                 filled = splitting.sides_of(session, f"{sizes} where ratings > 0")
-                splitting.require_sides(filled, split)
+                splitting.require_sides(session, filled, split)
             except RecsqlError as error:
                 session.messages.warn(str(error))
             return self._deliver(f"select * from {sizes}")
 
-    def fit(self, **options: Unpack[FitOptions]) -> Rows:
-        """Stores these settings, with defaults for the rest, and both fits. One row per fit."""
-        check_names(options, FitOptions)
-        fit = Fit(**options)
-        with self._writing() as store:
-            before = store.current.fit
-            fit = dataclasses.replace(fit, scale=before.scale)
-            refitting.apply(store, dataclasses.replace(store.current, fit=fit))
+    @command
+    def fit(self, **options: Any) -> Rows:
+        """Stores these settings, with defaults for the rest, and their fits. One row per fit."""
+        fit = Fit.among(options)
+        with self._writing("fit") as store:
+            before = store.settings.fit
+            refitting.apply(store, replace(store.settings, fit=fit), "The fit was stored.")
             for name, value in vars(before).items():
                 if name not in options and value != getattr(fit, name):
                     self._session.messages.note(
                         f"{name} was {value}, and is back at its default, {getattr(fit, name)}."
                     )
-            model = store.fitted("all")["model"]
+            model = store.relation("all", "model")
             evaluation.describe_fit(self._session, model, fit, "Fit on all ratings")
             return self._deliver(f"select * from {store.at}model order by fitted_on")
 
-    def evaluate(self, *, folds: int | None = None, segments: bool = False) -> Rows:
-        """RMSE and MAE of each model on each side of the split, or over `folds`.
+    @command
+    def evaluate(self, **options: Any) -> Rows:
+        """RMSE and MAE of each model on each side of the split, or over `folds`."""
+        measured = Evaluation.among(options)
+        with self._reading("evaluate") as store:
+            ratings, stored = store.split_ratings(), store.fitted("train")
+            return self._deliver(evaluation.evaluate(ratings, store.settings, measured, stored))
 
-        `segments` parts the test rows by whether the fit saw their user and item.
-        """
-        _check_folds(folds)
-        with self._reading() as store:
-            return self._deliver(self._evaluate(store, folds, segments))
-
-    def _evaluate(self, store: Store, folds: int | None, segments: bool) -> str:
-        if folds:
-            ratings = evaluation.numbered(store)
-            return evaluation.over_folds(ratings, store.current.fit, folds, segments)
-        return evaluation.of_stored_fit(store, segments)
-
-    def biases(self, side: Side, *, train: bool = False) -> Rows:
-        """One row per user or item, the highest bias first. `train` takes the training fit."""
-        one_of("The side", side, Side)
-        with self._reading() as store:
+    @command
+    def biases(self, side: Side, **options: Any) -> Rows:
+        """One row per user or item, the highest bias first."""
+        one, train = SIDE.checked("The side", side)[:-1], WhichFit.among(options).train
+        with self._reading("biases") as store:
             if train:
-                store.training_fit()
-            view = f"{store.at}{'train_' * bool(train)}{side[:-1]}_biases"
-            order = f"{sql.rounded('bias')} desc, {side[:-1]}_id"
+                store.require_training_fit()
+            view = f"{store.at}{'train_' * train}{one}_biases"
+            order = f"{sql.in_units('bias', store.unit())} desc, {one}_id"
             return self._deliver(f"select * from {view} order by {order}")
 
-    def predict(
-        self,
-        user: Id | None = None,
-        item: Id | None = None,
-        *,
-        pairs: Source | None = None,
-        ratings: Source | None = None,
-        model: Model = DEFAULT_MODEL,
-    ) -> Rows:
-        """The predicted rating and its parts, for one pair or for each row of `pairs`.
+    @command
+    def predict(self, *pair: Id | None, **options: Any) -> Rows:
+        """The predicted rating and its parts, for a user and an item, or for each row of `pairs`.
 
-        An item is an id or a title. `ratings` are those of new users; with those of one user,
-        `item` alone is enough.
+        An item is an id or a title. With the `ratings` of one new user, that user may be None.
+        Where there are neither `pairs` nor two ids, the keywords `user` and `item` are the ids.
         """
-        one_of("--model", model, Model)
-        one_pair = item is not None and (user is not None or ratings is not None)
+        asked = Predicting.among(options)
+        if asked.pairs is None:
+            pair += tuple(options.pop(role, None) for role in ("user", "item")[len(pair) :])
+        user, item = pair if len(pair) == 2 else (None, None)
+        one_pair = item is not None and (user is not None or asked.ratings is not None)
         require(
-            one_pair if pairs is None else user is None and item is None,
+            one_pair if asked.pairs is None else all(it is None for it in pair),
             "Give a user and an item, or else --pairs FILE.",
         )
-        with self._reading() as store:
-            answers = Answers(store, ratings)
-            if pairs is not None:
-                return self._deliver(answers.predict_many(pairs, model))
-            return self._deliver(answers.predict_one(user, item, model))
+        reading = _reading_of(options, asked.ratings, OF_PAIRS if asked.pairs is not None else ())
+        with self._reading("predict", _fits_for([asked.model], "all")) as store:
+            asking = Asking(store)
+            if asked.ratings is not None:
+                asking.add_users(asked.ratings, reading)
+            if asked.pairs is None:
+                return self._deliver(predictions.of_pair(asking, user, item, asked.model))
+            query = predictions.of_pairs(asking, asked.pairs, reading, asked.model)
+            return self._deliver(query, like=asked.pairs)
 
-    def recommend(
-        self,
-        *users: Id | Iterable[Id],
-        all: bool = False,
-        ratings: Source | None = None,
-        **options: Unpack[RankingOptions],
-    ) -> Rows:
+    @command
+    def recommend(self, *users: Id | Iterable[Id], **options: Any) -> Rows:
         """The best `n` unrated items for some users, for `all`, or for those of new `ratings`."""
-        check_names(options, RankingOptions)
-        ranking = Ranking(**options)
-        require(not (users and all), "Name some users or pass --all, not both.")
+        asked = Recommending.among(options)
+        require(not (users and asked.all), "Name some users or pass --all, not both.")
         require(
-            users or all or ratings is not None, "Name a user, or pass --all or --ratings FILE."
+            users or asked.all or asked.ratings is not None,
+            "Name a user, or pass --all or --ratings FILE.",
         )
-        named = [
-            user
-            for given in users
-            for user in (
-                [given] if isinstance(given, str) or not isinstance(given, Iterable) else given
-            )
-        ]
-        with self._reading() as store:
-            query = Answers(store, ratings).recommend(named if users else None, ranking)
-            with joining_as_written(self._session) if all else nullcontext():
+        reading = _reading_of(options, asked.ratings)
+        named = [user for given in users for user in listed(given)] if users else None
+        with self._reading("recommend", _fits_for([asked.model], "all")) as store:
+            asking = Asking(store)
+            if asked.ratings is not None:
+                asking.add_users(asked.ratings, reading)
+            query = lists.recommend(asking, named, asked)
+            with joining_as_written(self._session) if asked.all else nullcontext():
                 return self._deliver(query)
 
-    def tune(
-        self,
-        *,
-        lambda_user: tuning.Lambdas = None,
-        lambda_item: tuning.Lambdas = None,
-        folds: int = TUNING_FOLDS,
-        apply: bool = False,
-        **options: Unpack[IterationOptions],
-    ) -> Rows:
+    @command
+    def tune(self, **options: Any) -> Rows:
         """One row per pair of lambdas, the best first. Options not given are the stored ones."""
-        check_names(options, IterationOptions)
-        Fit(**options)
-        users = tuning.listed("--lambda-user", lambda_user)
-        items = tuning.listed("--lambda-item", lambda_item)
-        search = tuning.Search(users, items, folds, apply)
-        with self._reading() as store:
-            fit = dataclasses.replace(store.current.fit, **options)
-            return self._deliver(tuning.tune(store, search, fit))
+        search, given = Search.among(options), Iteration.given(options)
+        Iteration(**given)
+        with self._reading("tune") as store:
+            return self._deliver(tuning.tune(store, search, replace(store.settings.fit, **given)))
 
-    def stability(
-        self,
-        side: Side,
-        *,
-        repeats: int | None = None,
-        against: Source | None = None,
-        split_column: Column | None = None,
-        model: Model = DEFAULT_MODEL,
-    ) -> Rows:
+    @command
+    def stability(self, side: Side, **options: Any) -> Rows:
         """How far each bias moves between training fits, the least stable first.
 
         The stored split is compared with the next seed's, or with the one that `against` gives in
         its `split_column`. `repeats` gives the spread over that many seeds instead.
         """
-        one_of("The side", side, Side)
-        require(model in ("plain", "regularized"), "--model is plain or regularized.")
+        one, compared = SIDE.checked("The side", side)[:-1], Comparison.among(options)
+        reading = _reading_of(options, compared.against, option="--against")
         require(
-            (against is None) == (split_column is None), "--against and --split-column go together."
+            compared.against is None or reading.split_column is not None,
+            "--against needs --split-column.",
         )
-        if repeats is not None:
-            whole("--repeats", repeats, 2, MAX_REPEATS)
-            require(against is None, "Pass --repeats or --against, not both.")
-        with self._reading() as store:
-            stability, one = Stability(store, model), side[:-1]
-            if repeats:
-                fits = [stability.at_seed(step)[one] for step in range(repeats)]
-                return self._deliver(sql.bias_spreads(fits, one, store.at))
-            first = stability.stored()
-            if against is None or split_column is None:
-                second = stability.at_seed(1)
-            else:
-                second = stability.of_file(against, split_column)
-            return self._deliver(sql.bias_differences([first[one], second[one]], one, store.at))
+        with self._reading("stability") as store:
+            return self._deliver(stability.compare(store, one, compared, reading))
 
-    def report(self, output: str | os.PathLike[str]) -> None:
+    @command
+    def report(self, output: str | os.PathLike[str], **options: Any) -> None:
         """Writes one self-contained HTML page on the data, the models and their errors."""
-        with self._reading() as store:
-            self._guard(output, [])
-            self._report(store, output, [], {})
+        self._guard(PATH.checked("The output", output), [])
+        with self._reading("report") as store:
+            self._report(store, output, [], options)
 
     def _guard(self, output: str | os.PathLike[str] | None, sources: Iterable[object]) -> None:
         if output is not None:
@@ -311,12 +273,14 @@ class Commands(ABC, Generic[Rows]):
         write_report(store, output, sources, options)
 
 
-def _request(sources: Iterable[Source], options: Mapping[str, Any]) -> loading.Request:
-    table = [] if options.get("table") is None else [Table(options["table"])]
-    reading = Reading(**part(options, Reading))
-    return loading.Request([*sources, *table], reading, **part(options, loading.Request))
+def _fits_for(models: list[str], on: str) -> list[FitName]:
+    return [(family, on) for family in sql.families_for(models)]
 
 
-def _check_folds(folds: int | None) -> None:
-    if folds is not None:
-        whole("--folds", folds, 2, MAX_FOLDS)
+def _reading_of(
+    options: Mapping[str, Any], source: object, used: Iterable[str] = (), option: str = "--ratings"
+) -> Reading:
+    """How an option's file is read. Without that file, only the `used` options mean anything."""
+    if source is None:
+        refuse(options, Reading.declared(*used), f"says how the file of {option} is read.")
+    return Reading.among(options)

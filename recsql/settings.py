@@ -1,70 +1,98 @@
-"""Every option with its default, its limits and its check."""
+"""Every option, once, with its default and its check, and the commands that take it."""
 
-import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from numbers import Integral, Real
-from typing import Any, Literal, TypeAlias, get_args
+from dataclasses import dataclass, field, replace
+from datetime import UTC, date, datetime
+from typing import Any, Literal, TypeAlias
 
-from recsql.errors import UsageError
+from recsql.options import (
+    COLUMN,
+    FLAG,
+    PATH,
+    SOURCE,
+    SWITCH,
+    Kind,
+    Option,
+    Options,
+    axis,
+    choice,
+    is_number,
+    number,
+    option,
+    refuse,
+    repeated,
+    require,
+    text,
+    whole,
+)
+from recsql.templates import sql
 
 Lambda: TypeAlias = float | Literal["auto"]
 Column: TypeAlias = str | int
 Scale: TypeAlias = tuple[float, float]
 Side: TypeAlias = Literal["users", "items"]
-Model: TypeAlias = Literal["mean", "plain", "regularized"]
-SplitBy: TypeAlias = Literal["rating", "user", "within-user", "time", "given"]
-Duplicates: TypeAlias = Literal["last", "mean", "error"]
 Dialect: TypeAlias = Literal["duckdb", "postgres", "spark", "snowflake", "bigquery"]
 
-DEFAULT_MODEL: Model = "regularized"
-TUNING_FOLDS = 5
-SCRIPT_SCHEMA = "recsql"
 DEFAULT_DATABASE = "ratings.duckdb"
-
-MAX_ITERATIONS = 1_000
 MAX_FOLDS = 100
-MAX_REPEATS = 100
 MAX_GRID_CELLS = 2_500
-MAX_LAMBDA = 1e12
 MAX_RATING = 1e100
 
+SIDE = choice("users", "items")
+DIALECT = choice("duckdb", "postgres", "spark", "snowflake", "bigquery")
+NAME = text("NAME", "a name")
+COLUMN_NAME = text("COL", "the name of a column")
+LAMBDA = Kind(
+    "float | Literal['auto']",
+    "auto or a number from 0 to 1e12",
+    lambda value: (
+        value == "auto" if isinstance(value, str) else is_number(value) and 0 <= value <= 1e12
+    ),
+    lambda value: value if isinstance(value, str) else float(value),
+    "NUMBER",
+    float,
+)
+SCALE = Kind(
+    "tuple[float, float]",
+    "the lowest rating and then the highest",
+    lambda ends: (
+        len(ends) == 2 and all(map(is_number, ends)) and min(ends) == next(iter(ends)) < max(ends)
+    ),
+    lambda ends: tuple(map(float, ends)),
+    "MIN MAX",
+    float,
+)
+CELL = Kind(
+    "str | float",
+    "a cell's text",
+    lambda it: isinstance(it, str | float) or is_number(it),
+    metavar="TEXT",
+)
+SIZE = Kind(
+    "str",
+    "a size such as 4GB",
+    lambda value: re.fullmatch(r"(?i)\d+(\.\d+)? ?[kmgt]i?b", value),
+    metavar="SIZE",
+)
 
-def require(condition: object, message: str) -> None:
-    if not condition:
-        raise UsageError(message)
+
+def _in_utc(value: object) -> str:
+    moment = datetime.fromisoformat(str(value))
+    return str(moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment)
 
 
-def one_of(option: str, value: object, choices: object) -> None:
-    names = get_args(choices)
-    require(value in names, f"{option} is one of {', '.join(names)}, not {value!r}.")
+MOMENT = Kind(
+    "str | date",
+    "a date such as 2026-03-04, with or without a time",
+    lambda value: isinstance(value, str | date),
+    _in_utc,
+    "DATE",
+)
 
-
-def whole(option: str, value: object, low: int, high: int = 2**31 - 1) -> int:
-    if not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise UsageError(f"{option} is a whole number from {low:,} to {high:,}, not {value!r}.")
-    return int(value)
-
-
-def checked_lambda(option: str, value: object) -> Lambda:
-    if value == "auto":
-        return "auto"
-    if not isinstance(value, Real) or not 0 <= float(value) <= MAX_LAMBDA:
-        raise UsageError(f"{option} is auto or a number from 0 to {MAX_LAMBDA:g}, not {value!r}.")
-    return float(value)
-
-
-def checked_scale(scale: Sequence[float] | None) -> Scale | None:
-    if scale is None:
-        return None
-    require(
-        len(scale) == 2
-        and all(isinstance(end, Real) and math.isfinite(end) for end in scale)
-        and scale[0] < scale[1],
-        f"--scale is the lowest rating and then the highest, not {scale!r}.",
-    )
-    return float(scale[0]), float(scale[1])
+MODELS: Mapping[str, Mapping[str, Any]] = sql.models()
+RATING_MODEL = choice(*(name for name, model in MODELS.items() if "score" in model))
+DEFAULT_MODEL = "regularized"
 
 
 def name_parts(name: str) -> list[str]:
@@ -72,133 +100,258 @@ def name_parts(name: str) -> list[str]:
     return re.findall(r'"(?:[^"]|"")+"|[^.]+', name)
 
 
-def _store(settings: object, **values: object) -> None:
-    """Puts checked values, as plain Python types, into a frozen dataclass."""
-    vars(settings).update(values)
+@dataclass(frozen=True)
+class Resources(Options):
+    """What DuckDB may use."""
+
+    threads: int | None = option(None, whole(1, 1024), "Threads to use.", "all cores")
+    memory_limit: str | None = option(None, SIZE, "Such as 4GB. Beyond it, work spills to disk.")
+
+    def settings(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if value is not None}
 
 
 @dataclass(frozen=True)
-class Split:
-    """Which ratings are held out."""
+class Values(Options):
+    """What counts as a rating, in a file or in a warehouse."""
 
-    by: SplitBy = "rating"
-    test_size: float = 0.2
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        one_of("--by", self.by, SplitBy)
-        require(
-            isinstance(self.test_size, Real) and 0 < self.test_size < 1,
-            f"--test-size is a share between 0 and 1, such as 0.2, not {self.test_size!r}.",
-        )
-        seed = whole("--seed", self.seed, -(2**63), 2**63 - 1)
-        _store(self, test_size=float(self.test_size), seed=seed)
-
-
-def split_from(options: Mapping[str, Any], *, given: bool) -> Split:
-    """The split that options ask for, where the data may bring its own."""
-    if not given:
-        require(options.get("by") != "given", "--by given needs --split-column or --test.")
-        return Split(**options)
-    require(
-        options.get("by", "given") == "given" and "test_size" not in options,
-        "A given split is used as it is, so it goes without --by and --test-size.",
+    scale: Scale | None = option(None, SCALE, "The rating scale.", "the ratings' range")
+    duplicates: str = option(
+        "last", choice("last", "mean", "error"), "What counts of a pair rated twice."
     )
-    return Split(**{**options, "by": "given"})
+
+
+def _column(role: str) -> Any:
+    return option(None, COLUMN, f"The {role} column: a name, or a position from 1.")
 
 
 @dataclass(frozen=True)
-class Fit:
-    """How the biases are fitted. The scale is given to `load`."""
+class Reading(Values):
+    """How a file or table is read."""
 
-    lambda_user: Lambda = "auto"
-    lambda_item: Lambda = "auto"
-    iterations: int = 10
-    recenter: bool = True
-    clip: bool = True
-    scale: Scale | None = None
+    user: Column | None = _column("user")
+    item: Column | None = _column("item")
+    rating: Column | None = _column("rating")
+    time: Column | None = _column("time")
+    split_column: Column | None = option(None, COLUMN, "A column that says train or test.")
+    wide: bool = option(False, FLAG, "A matrix: a row per user and a column per item.")
+    header: bool | None = option(
+        None, SWITCH, "Whether the first row names the columns.", "found out"
+    )
+    sheet: Column | None = option(
+        None, replace(COLUMN, metavar="NAME"), "The sheet of a workbook.", "the first"
+    )
+    ignore: Sequence[Column] = option((), repeated(COLUMN), "Leave out a column. Repeatable.")
+    missing: Sequence[str | float] = option(
+        (), repeated(CELL), 'A cell that means "not rated". Repeatable.'
+    )
+    time_format: str | None = option(
+        None, text("FORMAT"), 'How times are written, such as "%d/%m/%Y".'
+    )
 
-    def __post_init__(self) -> None:
-        _store(
-            self,
-            lambda_user=checked_lambda("--lambda-user", self.lambda_user),
-            lambda_item=checked_lambda("--lambda-item", self.lambda_item),
-            iterations=whole("--iterations", self.iterations, 1, MAX_ITERATIONS),
-            recenter=bool(self.recenter),
-            clip=bool(self.clip),
-            scale=checked_scale(self.scale),
-        )
-
-
-@dataclass(frozen=True)
-class Settings:
-    """What a database stores beside its ratings."""
-
-    split: Split = Split()
-    fit: Fit = Fit()
-
-
-@dataclass(frozen=True)
-class Reading:
-    """How a file or table is read. A column is a name, or a position from 1."""
-
-    user: Column | None = None
-    item: Column | None = None
-    rating: Column | None = None
-    time: Column | None = None
-    split_column: Column | None = None
-    wide: bool = False
-    header: bool | None = None
-    sheet: Column | None = None
-    ignore: Sequence[Column] = ()
-    missing: Sequence[str | float] = ()
-    time_format: str | None = None
-    scale: Scale | None = None
-    duplicates: Duplicates = "last"
-
-    def __post_init__(self) -> None:
-        one_of("--duplicates", self.duplicates, Duplicates)
+    def check(self) -> None:
         require(
             not self.wide or (self.item is None and self.rating is None),
             "--wide takes its items from the columns, so it goes without --item and --rating.",
         )
-        _store(
-            self,
-            scale=checked_scale(self.scale),
-            ignore=_several(self.ignore),
-            missing=_several(self.missing),
+
+
+@dataclass(frozen=True)
+class Loading(Options):
+    """What a load reads besides its files, and what becomes of the stored ratings."""
+
+    test: Any = option(None, SOURCE, "Test ratings; the other files are then the training ratings.")
+    items: Any = option(None, SOURCE, "The items' titles and other columns.")
+    table: str | None = option(None, NAME, "Read a table or view of the database.")
+    append: bool = option(False, FLAG, "Add to the ratings in the database.")
+    replace: bool = option(False, FLAG, "Replace the ratings in the database.")
+
+    def check(self) -> None:
+        require(not (self.append and self.replace), "Pass --append or --replace, not both.")
+
+
+@dataclass(frozen=True)
+class Split(Options):
+    """Which ratings are held out."""
+
+    by: str = option(
+        "rating",
+        choice("rating", "user", "within-user", "time", "latest", "given"),
+        "What is held out.",
+    )
+    test_size: float = option(
+        0.2,
+        number("a share between 0 and 1, such as 0.2", lambda share: 0 < share < 1, "SHARE"),
+        "The share held out.",
+    )
+    seed: int = option(0, whole(-(2**63), 2**63 - 1), "The seed of the hash.")
+    test_from: str | None = option(
+        None, MOMENT, "With --by time, hold out all ratings from then on."
+    )
+
+    @property
+    def needs_times(self) -> bool:
+        return self.by in ("time", "latest")
+
+    @classmethod
+    def asked(cls, options: Mapping[str, Any], *, given: bool | None = None) -> "Split":
+        """The split that options ask for. `given` says whether the data brings one, if it may."""
+        split = cls.among(options)
+        if given:
+            require(options.get("by", "given") == "given", "A given split goes without --by.")
+            split = replace(split, by="given")
+        require(given is not False or split.by != "given", "--by given needs --split-column.")
+        if split.by == "given":
+            refuse(options, ["test_size", "test_from"], "does not change a given split.")
+        if split.test_from:
+            require(options.get("by", "time") == "time", "--test-from goes with --by time.")
+            refuse(options, ["test_size"], "and --test-from both say where to cut. Pass one.")
+            split = replace(split, by="time")
+        return split
+
+
+@dataclass(frozen=True)
+class Iteration(Options):
+    iterations: int = option(10, whole(1, 1000), "Iterations of the refinement.")
+    recenter: bool = option(True, SWITCH, "Recenter after each iteration.")
+    clip: bool = option(True, SWITCH, "Clip predictions to the scale.")
+
+
+@dataclass(frozen=True)
+class Fit(Iteration):
+    """How the models are fitted."""
+
+    lambda_user: Lambda = option("auto", LAMBDA, "How hard user biases are shrunk.")
+    lambda_item: Lambda = option("auto", LAMBDA, "How hard item biases are shrunk.")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What a database stores beside its ratings. `columns` are those of the last load's ids."""
+
+    split: Split = field(default_factory=Split)
+    fit: Fit = field(default_factory=Fit)
+    scale: Scale | None = None
+    columns: Mapping[str, Column] = field(default_factory=dict)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """As the macros take them."""
+        return vars(self.split) | vars(self.fit) | {"scale": self.scale}
+
+
+@dataclass(frozen=True)
+class Evaluation(Options):
+    folds: int | None = option(
+        None, whole(2, MAX_FOLDS, "K"), "Cross-validate over K folds of all ratings."
+    )
+    segments: bool = option(False, FLAG, "Part the test rows by known and unseen users and items.")
+
+
+@dataclass(frozen=True)
+class Running(Options):
+    report: Any = option(None, PATH, "Also write the HTML report.")
+
+
+@dataclass(frozen=True)
+class WhichFit(Options):
+    train: bool = option(False, FLAG, "From the fit on the training rows.")
+
+
+@dataclass(frozen=True)
+class NewUsers(Options):
+    ratings: Any = option(None, SOURCE, "Ratings of new users, who are not stored.")
+
+
+@dataclass(frozen=True)
+class Predicting(NewUsers):
+    pairs: Any = option(None, SOURCE, "A file of users and items; one row out per row in.")
+    model: str = option(DEFAULT_MODEL, RATING_MODEL, "The model.")
+
+
+@dataclass(frozen=True)
+class Ranking(Options):
+    """Which items are recommended."""
+
+    n: int = option(10, whole(1), "Items per list.")
+    min_ratings: int = option(1, whole(0), "Only items with at least N ratings.")
+    model: str = option(DEFAULT_MODEL, choice(*MODELS), "The model.")
+
+
+@dataclass(frozen=True)
+class Recommending(Ranking, NewUsers):
+    all: bool = option(False, FLAG, "For every user.")
+
+    def check(self) -> None:
+        require(not self.all or self.ratings is None, "Pass --all or --ratings, not both.")
+
+
+def _lambdas(side: str) -> Any:
+    return option(None, axis(LAMBDA), f"The {side} lambdas to try.", "five round the automatic one")
+
+
+@dataclass(frozen=True)
+class Search(Options):
+    """What `tune` compares."""
+
+    lambda_user: Sequence[Lambda] | None = _lambdas("user")
+    lambda_item: Sequence[Lambda] | None = _lambdas("item")
+    folds: int = option(
+        5, whole(0, MAX_FOLDS, "K"), "Folds of the training rows; 0 sorts by the test rows."
+    )
+    apply: bool = option(False, FLAG, "Store the winner, and fit with it.")
+
+    def check(self) -> None:
+        require(self.folds != 1, "--folds is 2 or more, or 0 to skip the cross-validation.")
+        require(
+            self.folds or not self.apply,
+            "--folds 0 sorts by the test rows, so its winner cannot be applied. Use --folds 5.",
+        )
+        cells = len(self.lambda_user or range(5)) * len(self.lambda_item or range(5))
+        require(
+            cells <= MAX_GRID_CELLS,
+            f"The grid has {cells:,} cells, and the limit is {MAX_GRID_CELLS:,}.",
         )
 
 
-def _several(values: object) -> tuple[object, ...]:
-    one = isinstance(values, str) or not isinstance(values, Sequence)
-    return (values,) if one else tuple(values)  # type: ignore[arg-type]
+@dataclass(frozen=True)
+class Comparison(Options):
+    """Which fits `stability` compares."""
+
+    repeats: int | None = option(None, whole(2, 100), "Show the spread over N seeds.")
+    against: Any = option(None, SOURCE, "A file that gives the second split.")
+    model: str = option(DEFAULT_MODEL, choice("plain", "regularized"), "Whose biases.")
+
+    def check(self) -> None:
+        require(
+            self.repeats is None or self.against is None, "Pass --repeats or --against, not both."
+        )
 
 
 @dataclass(frozen=True)
-class Ranking:
-    """Which items are recommended."""
+class Script(Values):
+    """The columns of a warehouse table, and where its results go."""
 
-    n: int = 10
-    min_ratings: int = 1
-    model: Model = DEFAULT_MODEL
-
-    def __post_init__(self) -> None:
-        one_of("--model", self.model, Model)
-        minimum = whole("--min-ratings", self.min_ratings, 0)
-        _store(self, n=whole("-n", self.n, 1), min_ratings=minimum)
+    user: str = option("user_id", COLUMN_NAME, "The user column.")
+    item: str = option("item_id", COLUMN_NAME, "The item column.")
+    rating: str = option("rating", COLUMN_NAME, "The rating column.")
+    time: str | None = option(None, COLUMN_NAME, "The time column.")
+    split_column: str | None = option(None, COLUMN_NAME, "A column that says train or test.")
+    schema: str = option("recsql", NAME, "Where the results are built.")
 
 
-@dataclass(frozen=True)
-class SourceColumns:
-    """The columns of a warehouse table."""
-
-    user: str = "user_id"
-    item: str = "item_id"
-    rating: str = "rating"
-    time: str | None = None
-    split_column: str | None = None
-    duplicates: Duplicates = Reading.duplicates
-
-    def __post_init__(self) -> None:
-        one_of("--duplicates", self.duplicates, Duplicates)
+_LOAD = Reading.declared() | Loading.declared()
+COMMANDS: Mapping[str, Mapping[str, Option]] = {
+    "run": _LOAD | Split.declared() | Fit.declared() | Evaluation.declared() | Running.declared(),
+    "load": _LOAD,
+    "split": Split.declared(),
+    "fit": Fit.declared(),
+    "evaluate": Evaluation.declared(),
+    "biases": WhichFit.declared(),
+    "predict": Predicting.declared() | Reading.declared("split_column"),
+    "recommend": Recommending.declared() | Reading.declared("split_column"),
+    "tune": Search.declared() | Iteration.declared(),
+    "stability": Comparison.declared() | Reading.declared(),
+    "report": {},
+    "sql": Script.declared() | Split.declared() | Fit.declared() | Ranking.declared(),
+}

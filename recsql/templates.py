@@ -30,13 +30,16 @@ def _refuse(message: str) -> NoReturn:
 
 
 @cache
-def _files() -> dict[str, str]:
+def macro_files(folder: Path = SQL) -> dict[str, str]:
     """The file of each macro, so that a command compiles only those that it calls."""
-    return {
-        name: path.relative_to(SQL).as_posix()
-        for path in SQL.glob("*/*.sql")
-        for name in re.findall(r"{% macro (\w+)", path.read_text(encoding="utf-8"))
-    }
+    files: dict[str, str] = {}
+    for path in sorted(folder.rglob("*.sql")):
+        file = path.relative_to(folder).as_posix()
+        for name in re.findall(r"{%-? *macro +(\w+)", path.read_text(encoding="utf-8")):
+            if name in files:
+                raise RuntimeError(f"The macro {name} is in both {files[name]} and {file}.")
+            files[name] = file
+    return files
 
 
 def _compiled(dialect: str) -> jinja2.BytecodeCache | None:
@@ -49,9 +52,13 @@ def _compiled(dialect: str) -> jinja2.BytecodeCache | None:
 
 
 class Macros:
-    """The `recsql` namespace of the macros, for one engine: `Macros("duckdb").id_keys(...)`."""
+    """The `recsql` namespace of the macros, for one engine: `Macros("duckdb").id_keys(...)`.
 
-    def __init__(self, dialect: str) -> None:
+    For each of the `variants`, a macro called `variant__x` takes the place of `x`.
+    """
+
+    def __init__(self, dialect: str, *variants: str) -> None:
+        self._variants = variants
         self._environment = jinja2.Environment(
             loader=jinja2.FileSystemLoader(SQL),
             bytecode_cache=_compiled(dialect),
@@ -69,9 +76,11 @@ class Macros:
         }
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
-        if name not in _files():
+        files = macro_files()
+        if name not in files:
             raise AttributeError(name)
-        macro = getattr(self._environment.get_template(_files()[name]).module, name)
+        chosen = next((it for way in self._variants if (it := f"{way}__{name}") in files), name)
+        macro = getattr(self._environment.get_template(files[chosen]).module, chosen)
 
         def call(*args: object, **kwargs: object) -> object:
             try:
@@ -79,8 +88,12 @@ class Macros:
             except _Returned as returned:
                 return returned.args[0]
 
-        setattr(self, name, call)
-        return call
+        # A macro without arguments is a constant, and some of them are long lists.
+        constant = not (macro.arguments or macro.catch_varargs or macro.catch_kwargs)
+        vars(self)[name] = cache(call) if constant else call
+        return vars(self)[name]  # type: ignore[no-any-return]
 
 
-sql = Macros("duckdb")
+# For recsql's own database: with ids as text, and with ids as numbers.
+sql = Macros("duckdb", "own")
+numbered = Macros("duckdb", "numbered", "own")

@@ -1,20 +1,20 @@
 """The whole pipeline as a script, for ratings that stay in their warehouse."""
 
 import re
-from typing import Unpack
+from collections.abc import Mapping
+from typing import Any
 
-from recsql.options import ScriptOptions, check_names, part
+from recsql.options import require, takes
 from recsql.settings import (
-    SCRIPT_SCHEMA,
+    COMMANDS,
+    DIALECT,
+    NAME,
     Dialect,
     Fit,
     Ranking,
-    SourceColumns,
+    Script,
     Split,
     name_parts,
-    one_of,
-    require,
-    split_from,
 )
 from recsql.templates import Macros
 
@@ -22,19 +22,22 @@ from recsql.templates import Macros
 UNQUOTABLE = {"spark": r"\$\{|[;\\]", "bigquery": r"[`\\]"}
 
 
-def sql(
-    dialect: Dialect, source: str, *, schema: str = SCRIPT_SCHEMA, **options: Unpack[ScriptOptions]
-) -> list[str]:
-    """The statements that build every result in `schema` from the table `source`, in order."""
-    check_names(options, ScriptOptions)
-    one_of("--dialect", dialect, Dialect)
-    columns = SourceColumns(**part(options, SourceColumns))
-    split = split_from(part(options, Split), given=columns.split_column is not None)
-    require(columns.time or split.by != "time", "--by time needs --time COLUMN.")
-    fit, ranking = Fit(**part(options, Fit)), Ranking(**part(options, Ranking))
-    merged = vars(columns) | vars(split) | vars(fit) | vars(ranking)
+def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Every option, with its default where it is not given."""
+    script = Script.among(options)
+    split = Split.asked(options, given=script.split_column is not None)
+    require(script.time or not split.needs_times, f"--by {split.by} needs --time COLUMN.")
+    return vars(script) | vars(split) | vars(Fit.among(options)) | vars(Ranking.among(options))
 
-    for name in source, schema, *filter(None, vars(columns).values()):
+
+@takes(COMMANDS["sql"])
+def sql(dialect: Dialect, source: str, **options: Any) -> list[str]:
+    """The statements that build every result in `schema` from the table `source`, in order."""
+    DIALECT.checked("--dialect", dialect)
+    NAME.checked("--source", source)
+    merged = checked_options(options)
+    schema = merged["schema"]
+    for name in source, *(merged[it] for it in Script.declared() if isinstance(merged[it], str)):
         forbidden = re.search(UNQUOTABLE.get(dialect, r"\x00") + r"|[\x00-\x1f]", name)
         require(name and not forbidden, f"{name!r} cannot be a name in a {dialect} script.")
     macros = Macros(dialect)
@@ -43,7 +46,7 @@ def sql(
         table and 1 <= len(home) <= 2, "--source is [schema.]table; --schema is [catalog.]schema."
     )
     name = table[-1].lower()
-    taken = name in macros.results("", merged) or name.startswith("recsql_")
+    taken = name in macros.table_results(source, "", merged) or name.startswith("recsql_")
     require(
         not taken or (len(table) > 1 and table[-2].lower() != home[-1].lower()),
         f"The script makes a table called {name} itself. "

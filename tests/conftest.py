@@ -66,3 +66,14 @@ def movielens():
     with recsql.connect() as database:
         database.load(real("ml-latest-small/ratings.csv"), items=real("ml-latest-small/movies.csv"))
         yield database
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="A skipped test fails the run.")
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if session.config.getoption("--no-skips") and reporter and reporter.stats.get("skipped"):
+        reporter.write_line("\nSome tests were skipped, which --no-skips forbids.")
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

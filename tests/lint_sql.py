@@ -1,13 +1,14 @@
 """Runs sqlfluff on the rendered SQL: each dialect's script, and a database's views and macros."""
 
 import sys
+from itertools import chain
 
 from sqlfluff.core import FluffConfig, Linter
 from support import ROOT
 
 import recsql
 from recsql.settings import Fit, Settings, Split
-from recsql.templates import sql
+from recsql.templates import numbered, sql
 
 DIALECTS = {
     "duckdb": "duckdb",
@@ -45,8 +46,13 @@ def rendered():
             # sqlfluff cannot parse Spark's session variables; the tests run them on Spark.
             if not statement.endswith(("variable recsql_claim", "recsql_claim string")):
                 yield dialect, checker, statement
-    checker, settings = linter("duckdb", NOT_FOR_VIEWS), Settings(Split("given"), Fit(iterations=2))
-    for statement in [*sql.create_tables(""), *sql.create_views("", "", settings, "{}", 1)]:
+    checker, options = (
+        linter("duckdb", NOT_FOR_VIEWS),
+        Settings(Split("given"), Fit(iterations=2)).options,
+    )
+    fits = [(family, on) for on in ("all", "train") for family in sql.families()]
+    views = sql.define_views("", "", options, "{}", 1, numbered.refinement("", options, fits))
+    for statement in chain(*(sql.define_table("", name) for name in sql.tables()), *views.values()):
         if not statement.startswith("comment on"):
             yield "database", checker, statement
 

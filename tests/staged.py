@@ -3,13 +3,10 @@
 from functools import cache
 from types import SimpleNamespace
 
-from recsql.engine.connection import Resources
 from recsql.engine.session import Session
-from recsql.fitting import duplicates
+from recsql.fitting.intake import Intake, Request
 from recsql.messages import Messages
-from recsql.reading.staging import Staging
-from recsql.settings import Reading
-from recsql.templates import sql
+from recsql.settings import Reading, Resources, Split
 
 
 class Notes(Messages):
@@ -29,13 +26,7 @@ def read(*sources, **options):
     reader, reading = session(), Reading(**options)
     reader.messages.text = ""
     with reader.command():
-        staging = Staging(reader, reading)
-        for source in sources:
-            staging.add(source)
-        staging.finish()
-        table = staging.table
-        if repeated := duplicates.find(reader, sql.in_order([], table), reading.duplicates):
-            table = f"({sql.settled(table, repeated.table)})"
+        table = Intake(reader, Request(sources, reading), Split()).ratings.source
         rows = reader.tuples(f"select user_id, item_id, rating, rated_at from {table} order by all")
     return SimpleNamespace(
         ratings=[row[:3] for row in rows], times=[row[3] for row in rows], said=reader.messages.text

@@ -14,6 +14,7 @@ import pandas as pd
 import pytest
 
 from recsql.cli import run
+from recsql.cli.usage import cli as commands
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "data"
@@ -52,14 +53,30 @@ def sample(users=40, items=25, density=0.4, seed=0, mean=3.3, prefix=""):
     )
 
 
+def options_of(command):
+    return {
+        name for it in commands.commands[command].params for name in it.opts + it.secondary_opts
+    }
+
+
+def assert_options_exist(command, message):
+    """Each option that a message names is this command's, or stands in another's command line."""
+    for other, words in re.findall(r"`recsql (\w+)([^`]*)`", message):
+        assert_options_exist(other, words)
+    named = re.findall(r"(?<![\w\"-])--[a-z][a-z-]*", re.sub("`recsql [^`]*`", "", message))
+    assert set(named) <= options_of(command), message
+
+
 def cli(*arguments, code=0):
     """Runs a command in this process, and checks its exit code."""
     out, err = io.TextIOWrapper(io.BytesIO(), encoding="utf-8"), io.StringIO()
     with redirect_stdout(out), redirect_stderr(err):
         returned = run([str(argument) for argument in arguments])
     out.flush()
-    assert returned == code, err.getvalue()
-    return SimpleNamespace(out=out.buffer.getvalue().decode(), err=err.getvalue())
+    assert code in (returned, None), err.getvalue()
+    if "--help`" not in err.getvalue():
+        assert_options_exist(arguments[0], err.getvalue())
+    return SimpleNamespace(code=returned, out=out.buffer.getvalue().decode(), err=err.getvalue())
 
 
 def rows(*arguments):

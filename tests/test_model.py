@@ -10,7 +10,6 @@ from support import assert_same, read_real, sample
 from surprise import BaselineOnly, Dataset, Reader
 
 import recsql
-from recsql.fitting import numbering
 
 
 def frame(*triples):
@@ -54,12 +53,6 @@ def test_equals_numpy(loaded, ratings, settings):
     assert model.last_change == pytest.approx(expected.last_change, abs=1e-12)
     errors = np.sqrt(expected.noise / (ratings.item_id.value_counts() + expected.lambdas[1]))
     assert biases(loaded, "item", "std_error") == pytest.approx(dict(errors))
-
-
-def test_ids_cut_into_spans_give_the_same_fit(db, ratings, monkeypatch):
-    monkeypatch.setattr(numbering, "MAX_SPAN", 9)
-    db.load(ratings)
-    assert biases(db, "user") == pytest.approx(dict(oracle.fit(ratings).users), abs=1e-10)
 
 
 def test_equals_surprise(db, movielens_ratings):

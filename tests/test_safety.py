@@ -2,7 +2,9 @@
 
 import gzip
 import os
+import re
 import resource
+import shlex
 import signal
 import subprocess
 import sys
@@ -10,10 +12,10 @@ from pathlib import Path
 
 import duckdb
 import pytest
-from support import DATA, REFERENCE, ROOT, cli, process, refusal, rows, sample, write
+from support import DATA, RECSQL, REFERENCE, ROOT, cli, process, refusal, rows, sample, write
 
 import recsql.engine.connection
-from recsql.storage.store import FORMAT_VERSION
+from recsql.storage.formats import FORMAT_VERSION
 
 WRITES = {
     "append": "load more.csv --append",
@@ -43,8 +45,13 @@ sys.exit(cli.run(arguments))
 """
 
 
+def unpack(version):
+    packed = ROOT / "tests" / "formats" / f"format-{version}.duckdb.gz"
+    write("ratings.duckdb", gzip.decompress(packed.read_bytes()))
+
+
 def state():
-    with duckdb.connect("ratings.duckdb", read_only=True) as connection:
+    with duckdb.connect("ratings.duckdb", read_only=True, config=OFFLINE) as connection:
         names = connection.execute("select table_name from duckdb_tables()").fetchall()
         return {
             name: connection.execute(f"from {name} order by all").fetchall()
@@ -69,6 +76,7 @@ def test_a_signal_in_the_middle_of_a_write(before, command, number, start):
     result = subprocess.run(arguments, capture_output=True, text=True, check=False)
     assert result.returncode == (-9 if number == signal.SIGKILL else 130)
     assert "Traceback" not in result.stderr
+    assert number == signal.SIGKILL or re.search("Interrupted. (Nothing|No ratings)", result.stderr)
     assert state() == before
 
 
@@ -78,13 +86,130 @@ def test_ctrl_c_while_the_views_are_made(before):
     assert state() == before
 
 
-def test_a_kill_just_after_the_commit_leaves_the_new_state(before):
-    arguments = ["9", "drop table if exists temp.recsql_scratch_0_", *WRITES["append"].split()]
-    result = subprocess.run([sys.executable, "-c", SIGNALLED, *arguments], check=False)
-    after = state()
-    assert result.returncode == -9
-    assert len(after["ratings"]) == 2 * len(before["ratings"])
-    assert after["recsql_status"] == [(True,)]
+# Runs recsql's process, and signals it as soon as the commit of its last write has returned.
+AFTER_COMMIT = """
+import os, sys
+from recsql.__main__ import main
+from recsql.engine.session import Session
+
+number, execute = int(sys.argv.pop(1)), Session.execute
+
+def signalled(self, *statements):
+    execute(self, *statements)
+    if statements == ("commit",):
+        os.kill(os.getpid(), number)
+
+Session.execute = signalled
+main()
+"""
+OFFLINE = {"autoinstall_extension_repository": "no/such/folder"}
+
+
+def after_commit(number, *arguments):
+    command = [sys.executable, "-c", AFTER_COMMIT, str(number.value), *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def figures():
+    """The state, without the last digits of parallel sums."""
+    return {
+        name: [[round(it, 9) if isinstance(it, float) else it for it in row] for row in rows]
+        for name, rows in state().items()
+        if name != "recsql_fit"
+    }
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *WRITES.values(),
+        "split --seed 3",
+        "load --items items.csv",
+        "load more.csv --append --items items.csv",
+        "run more.csv --replace --db ratings.duckdb",
+    ],
+)
+def test_a_kill_just_after_the_commit_leaves_the_new_state(before, stored, command):
+    write("items.csv", "item,title,year\ni1,One,1990\n")
+    original = stored.read_bytes()
+    cli(*command.split())
+    expected = figures()
+    stored.write_bytes(original)
+    assert after_commit(signal.SIGKILL, *command.split()).returncode == -9
+    assert Path("ratings.duckdb.wal").exists()
+    assert figures() == expected
+    assert state() != before
+
+
+def test_a_first_load_that_was_killed_opens_with_no_extension():
+    assert after_commit(signal.SIGKILL, "load", DATA / "products.csv").returncode == -9
+    assert len(state()["ratings"]) == 41
+
+
+@pytest.mark.parametrize("read_only", [True, False])
+def test_a_log_of_format_1_opens_with_no_extension(read_only):
+    """Replaying a comment on a column binds its table's constraints again."""
+    unpack(1)
+    script = """import duckdb, os
+connection = duckdb.connect("ratings.duckdb")
+connection.execute("comment on column ratings.rating is 'stars'")
+os._exit(0)"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+    with pytest.raises(duckdb.Error, match="core_functions"):
+        state()
+    with recsql.connect("ratings.duckdb", read_only=read_only) as database:
+        assert database.predict("Bob", "A").known_item[0]
+    assert rows("predict", "Bob", "A").known_item[0]
+
+
+def test_ctrl_c_just_after_the_commit_says_what_was_stored():
+    result = after_commit(signal.SIGINT, "load", DATA / "products.csv")
+    assert result.returncode == 130
+    assert result.stderr.endswith("Interrupted. The ratings were stored.\n")
+    assert len(state()["ratings"]) == 41
+
+
+@pytest.mark.parametrize("module", ["click", "duckdb"])
+def test_ctrl_c_while_starting(module):
+    script = f"""import os, sys
+from recsql.__main__ import main
+sys.addaudithook(
+    lambda event, of: (event, *of[:1]) == ("import", "{module}") and os.kill(os.getpid(), 2)
+)
+main()"""
+    command = [sys.executable, "-c", script, "load", DATA / "products.csv"]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (result.returncode, result.stderr.split(".")[0].strip()) == (130, "Interrupted")
+    assert list(Path().iterdir()) == []
+
+
+@pytest.mark.parametrize("ending", ["2>&1 | true", "2>&-", ">&-", "<&- >&- 2>&-", "2>/dev/full"])
+def test_a_closed_stream_neither_stops_nor_fakes_a_write(ending):
+    def shell(*arguments):
+        line = f"set -o pipefail; {shlex.join([*RECSQL, *map(str, arguments)])} {ending}"
+        done = subprocess.run(["bash", "-c", line], capture_output=True, text=True, check=False)
+        assert "Traceback" not in done.stderr
+        return done.returncode
+
+    assert shell("load", DATA / "products.csv") == 0
+    assert shell("load", DATA / "shows.csv", "--append") == 0
+    assert shell("load", DATA / "sparse.csv") == 1
+    assert len(state()["ratings"]) == 41 + 87
+
+
+def test_an_error_after_the_commit_says_what_was_stored():
+    with Path("/dev/full").open("w") as full:
+        command = [*RECSQL, "load", DATA / "products.csv"]
+        result = subprocess.run(
+            command, stdout=full, stderr=subprocess.PIPE, text=True, check=False
+        )
+    assert (result.returncode, result.stderr.splitlines()[-1]) == (1, "The ratings were stored.")
+    assert len(state()["ratings"]) == 41
+
+
+def test_a_closed_standard_input_is_empty():
+    result = process("load", "-", preexec_fn=lambda: os.close(0))
+    assert (result.returncode, "standard input is empty" in result.stderr) == (1, True)
 
 
 def full_disk(size):
@@ -136,6 +261,20 @@ def test_output_never_replaces_an_input(before):
     assert state() == before
 
 
+@pytest.mark.parametrize("name", ["shop.duckdb", "shop.csv"])
+def test_output_never_replaces_another_database(stored, name):
+    with duckdb.connect(f"duckdb:{name}") as shop:
+        shop.execute("create table mine as select 42; checkpoint; insert into mine values (43)")
+        for target in name, f"{name}.wal":
+            assert "DuckDB database" in process("report", "-o", target).stderr
+        with recsql.connect(stored) as database, pytest.raises(recsql.RecsqlError, match="DuckDB"):
+            database.report(name)
+    content = Path(name).read_bytes()
+    for command in "report -o", "evaluate --format csv -o", f"run {DATA}/shows.csv --report":
+        assert "DuckDB database" in refusal(*command.split(), name)
+    assert Path(name).read_bytes() == content
+
+
 @pytest.mark.usefixtures("stored")
 def test_output_never_replaces_a_special_file():
     os.mkfifo("pipe.csv")
@@ -164,7 +303,7 @@ def test_a_file_that_is_no_database(name, content):
     assert Path(name).read_bytes() == content
 
 
-@pytest.mark.parametrize("step", ["check_target", "open_file"])
+@pytest.mark.parametrize("step", ["check_folder", "open_file"])
 def test_a_first_load_keeps_what_a_faster_one_stored(monkeypatch, step):
     real = getattr(recsql.engine.connection, step)
 
@@ -217,8 +356,7 @@ def test_a_newer_format_is_refused(stored):
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_every_released_format_opens(version):
     """Each file is the products example, made as docs/development.md says."""
-    packed = ROOT / "tests" / "formats" / f"format-{version}.duckdb.gz"
-    write("ratings.duckdb", gzip.decompress(packed.read_bytes()))
+    unpack(version)
     best = REFERENCE["products"]["grid_top10"][1]
     assert rows("evaluate").rmse.iloc[-1] == pytest.approx(best["test_rmse"], abs=1e-6)
     assert list(rows("recommend", "Alice").title) == ["The Salt Marsh"]
@@ -227,3 +365,43 @@ def test_every_released_format_opens(version):
     write("more.csv", "user,item,rating,split\nZed,A,4,test\n")
     assert rows("load", "more.csv", "--append", "--split-column", "split").ratings[0] == 42
     assert list(rows("fit", "--iterations", 3).n_ratings) == [42, 33]
+
+
+def test_format_1_keeps_all_that_the_user_added():
+    unpack(1)
+    with duckdb.connect("ratings.duckdb") as connection:
+        connection.execute("""
+            alter table ratings add column "my note" varchar default 'none';
+            update ratings set "my note" = user_id || item_id;
+            comment on column ratings."my note" is 'It''s mine';
+            create index by_user on ratings (user_id);
+            create table similar_items as select 42 as mine;
+            create view my_view as from ratings""")
+    before = state()
+    assert f"format {FORMAT_VERSION}" in cli("evaluate").err
+    after = state()
+    for name in before.keys() - {"recsql_settings", "recsql_fit"}:
+        assert after[name] == before[name]
+    cli("fit", "--iterations", 3)
+    with duckdb.connect("ratings.duckdb") as connection:
+        for query, expected in {
+            "select format_version from recsql_settings": FORMAT_VERSION,
+            "select max(comment) from duckdb_columns() where column_name = 'my note'": "It's mine",
+            "select index_name from duckdb_indexes()": "by_user",
+            "select count(*) from duckdb_constraints() where expression like '%isfinite%'": 0,
+            "select count(*) from my_view": 41,
+            "from similar_items": 42,
+        }.items():
+            assert connection.execute(query).fetchall() == [(expected,)]
+        for value in "nan", "inf", "-inf":
+            with pytest.raises(duckdb.ConstraintException):
+                connection.execute("insert into ratings values ('a', 'b', ?, null, '')", [value])
+
+
+def test_format_1_answers_read_only():
+    unpack(1)
+    content = Path("ratings.duckdb").read_bytes()
+    with recsql.connect("ratings.duckdb", read_only=True) as database:
+        assert list(database.recommend("Alice").title) == ["The Salt Marsh"]
+        assert len(database.evaluate()) == 6
+    assert Path("ratings.duckdb").read_bytes() == content

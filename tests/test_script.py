@@ -5,8 +5,8 @@ import pytest
 from support import assert_same, cli, refusal
 
 import recsql
-from recsql import UsageError
-from recsql.settings import Fit, Ranking, SourceColumns, Split
+from recsql import UsageError, warehouse
+from recsql.settings import COMMANDS
 from recsql.templates import Macros, sql
 
 
@@ -37,7 +37,7 @@ def test_refusals(arguments, words):
 
 
 def test_dbt_has_the_same_defaults():
-    expected = vars(SourceColumns()) | vars(Split()) | vars(Fit()) | vars(Ranking())
+    expected = {name: it.default for name, it in COMMANDS["sql"].items() if name != "schema"}
     assert sql.default_options() == expected
 
 
@@ -64,3 +64,30 @@ def test_dbt_arguments_are_checked(options):
 def test_dbt_refuses_engines_that_inline_ctes(engine):
     with pytest.raises(UsageError, match="recsql sql"):
         Macros(engine).metrics("reviews")
+
+
+VALUES = [
+    *(None, True, False, -1, 0, 1, 2, 100, 2**31, 2**63),
+    *(0.0, 0.5, 1.5, 1e13, float("nan"), float("inf")),
+    *("", "auto", "3", "false", "mean", "error", "user", "time", "latest", "given", "2026-03-04"),
+    *([], [1, 5], [5, 1], [1, 2, 3], ["1", "5"], [True, 5], [0, float("inf")]),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("others", [{}, {"time": "t"}, {"split_column": "s", "time": "t"}], ids=str)
+def test_dbt_has_the_same_checks(others):
+    def accepts(call, options):
+        try:
+            call(options)
+        except UsageError:
+            return False
+        return True
+
+    differing = [
+        (name, value)
+        for name in sql.default_options()
+        for value in VALUES
+        if accepts(sql.checked_options, options := others | {name: value})
+        != accepts(warehouse.checked_options, options)
+    ]
+    assert differing == []

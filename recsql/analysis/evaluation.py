@@ -1,83 +1,73 @@
 """`evaluate`: errors on the split or over folds, and what they mean in words."""
 
+from collections.abc import Mapping, Sequence
+
+from recsql.engine.execution import Step, run
 from recsql.engine.session import Row, Session
 from recsql.errors import RecsqlError
 from recsql.fitting import splitting
-from recsql.fitting.numbering import Numbered
+from recsql.fitting.fits import Fits, Fitted
+from recsql.fitting.ratings import SplitRatings
 from recsql.messages import count
-from recsql.settings import Fit, Settings, Split
-from recsql.storage.store import Store
-from recsql.templates import sql
+from recsql.settings import Evaluation, Fit, Settings
+from recsql.templates import numbered, sql
 
 # The iteration has settled once its last change is below this share of the noise's deviation.
 SETTLED = 0.002
 
 
-def numbered(store: Store, split: Split | None = None) -> Numbered:
-    """The stored ratings, under the stored split or another."""
-    split = split or store.current.split
-    splitting.check_times(store.session, store.ratings, split)
-    return Numbered(store.session, store.ratings, split, store.sides)
+def evaluate(ratings: SplitRatings, settings: Settings, options: Evaluation, stored: Fitted) -> str:
+    """Returns the query for the rows. Training fits that are not among the `stored` are made."""
+    session, models = ratings.session, sql.compared_models()
+    groups = {"segment": sql.segment()} if options.segments else {}
+    if options.folds:
+        tables = [
+            run(session, [errors_step(fits, models, groups)], label)[0]
+            for fits, label in each_fold(ratings, settings, options.folds)
+        ]
+        errors = session.table(sql.over_folds(tables, groups))
+    else:
+        ratings.require_sides()
+        fits = Fits(ratings, settings.options, stored=stored)
+        wanted = [fits.of(["bias"])["model"], errors_step(fits, models, groups)]
+        model, errors = run(session, wanted, "Fitting and scoring")
+        session.messages.note(f"Held out {splitting.describe(settings.split)}.")
+        describe_fit(session, model, settings.fit, "Training fit")
+    if not options.segments and (gains := _describe_gains(session, errors)):
+        session.messages.note(gains)
+    where = "where split = 'test'" if options.segments else ""
+    return f"select * from {errors} {where} {sql.reading_order(list(groups))}"
 
 
-def _groups(segments: bool) -> dict[str, str]:
-    return {"segment": sql.segment()} if segments else {}
+def errors_step(
+    fits: Fits, models: Sequence[str], groups: Mapping[str, str], pairs: Step | None = None
+) -> Step:
+    return numbered.step(  # type: ignore[no-any-return]
+        f"{fits.session.prefix()}errors",
+        "Each model's errors.",
+        numbered.model_errors,
+        [fits.scored(list(models), pairs)],
+        models=models,
+        clip=fits.options["clip"],
+        groups=groups,
+    )
 
 
-def of_stored_fit(store: Store, segments: bool) -> str:
-    session, settings = store.session, store.current
-    splitting.check_times(session, store.ratings, settings.split)
-    session.messages.progress("Scoring")
-    fitted = store.fitted("train")
-    errors = session.table(sql.model_errors(f"{store.at}split_ratings", fitted, _groups(segments)))
-    splitting.require_sides(splitting.sides_of(session, errors), settings.split)
-    return _explained(session, errors, fitted["model"], settings, segments)
-
-
-def of_new_fit(ratings: Numbered, fit: Fit, segments: bool) -> str:
-    session = ratings.session
-    splitting.require_sides(splitting.sides_of(session, ratings.ratings), ratings.split)
-    fitted = ratings.fit_training(fit)
-    session.messages.progress("Scoring")
-    errors = session.table(sql.model_errors(ratings.ratings, fitted, _groups(segments)))
-    settings = Settings(ratings.split, fit)
-    return _explained(session, errors, fitted["model"], settings, segments)
-
-
-def over_folds(ratings: Numbered, fit: Fit, folds: int, segments: bool) -> str:
-    session, split, groups = ratings.session, ratings.split, _groups(segments)
-    if split.by == "time":
+def each_fold(ratings: SplitRatings, settings: Settings, folds: int) -> list[tuple[Fits, str]]:
+    """The training fits of each fold of all ratings, and a label for its progress."""
+    session, split = ratings.session, ratings.split
+    if split.needs_times:
         raise RecsqlError(
-            "Folds would train on the future of a split by time. "
-            "Leave out --folds, or choose another split with --by."
+            "Folds would train on the future of a split by time. Leave out --folds, or choose "
+            f"another split with {session.how('split', '--by rating')}."
         )
-    folded = session.table(sql.compact_folds(ratings.hashed, split, folds, False))
-    splitting.check_folds(session, folded, folds, split)
-    tables = []
-    for fold in range(folds):
-        rows = f"({sql.fold_split(folded, fold)})"
-        fitted = ratings.fit_training(fit, rows, f"Fold {fold + 1} of {folds}")
-        tables.append(session.table(sql.model_errors(rows, fitted, groups)))
-        ratings.release(fitted)
-    errors = session.table(sql.over_folds(tables, groups))
+    relations = ratings.folds(folds)
     whole = " of whole users" if split.by == "user" else ""
     session.messages.note(f"Means and standard deviations over {folds} folds{whole}.")
-    return _ordered(session, errors, segments)
-
-
-def _explained(
-    session: Session, errors: str, model: str, settings: Settings, segments: bool
-) -> str:
-    session.messages.note(f"Held out {splitting.describe(settings.split)}.")
-    describe_fit(session, model, settings.fit, "Training fit")
-    return _ordered(session, errors, segments)
-
-
-def _ordered(session: Session, errors: str, segments: bool) -> str:
-    if not segments and (gains := _describe_gains(session, errors)):
-        session.messages.note(gains)
-    rows = f"select * from {errors}" + (" where split = 'test'" if segments else "")
-    return str(sql.in_reading_order(rows, list(_groups(segments))))
+    return [
+        (Fits(ratings, settings.options, rows=rows), f"Fold {number} of {folds}")
+        for number, rows in enumerate(relations, 1)
+    ]
 
 
 def _describe_gains(session: Session, errors: str) -> str:
@@ -90,7 +80,8 @@ def _describe_gains(session: Session, errors: str) -> str:
 
 
 def has_settled(model: Row) -> bool:
-    return bool(model.last_change <= SETTLED * model.noise**0.5 + 1e-12)
+    rounding = 1e-12 * (model.scale_max - model.scale_min)
+    return bool(model.last_change <= SETTLED * model.noise**0.5 + rounding)
 
 
 def describe_fit(session: Session, model: str, fit: Fit, label: str) -> None:
@@ -100,10 +91,10 @@ def describe_fit(session: Session, model: str, fit: Fit, label: str) -> None:
             for name in ("lambda_user", "lambda_item")
         )
         scale = f"clipped to {row.scale_min:g}..{row.scale_max:g}" if fit.clip else "not clipped"
-        settled = has_settled(row)
+        more = session.how("fit", f"--iterations {min(5 * row.iterations, 1000)}")
         session.messages.note(
-            f"{label}: lambdas {lambdas}; predictions {scale}.\n"
-            f"  {'Settled' if settled else 'Still moving'} after "
+            f"{label}: mean {row.global_mean:.7g}; lambdas {lambdas}; predictions {scale}.\n"
+            f"  {'Settled' if has_settled(row) else 'Still moving'} after "
             f"{count(row.iterations, 'iteration')} (last change {row.last_change:.1e})"
-            f"{'.' if settled else '; more --iterations would settle it.'}"
+            f"{'.' if has_settled(row) else f'; try {more}.'}"
         )

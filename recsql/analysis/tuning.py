@@ -1,23 +1,22 @@
 """`tune`: a grid of lambdas, judged by cross-validation inside the training rows."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 from typing import TypeAlias
 
-from recsql.analysis import evaluation
-from recsql.engine.execution import in_parallel, run_steps
+from recsql.engine.execution import in_parallel, run
 from recsql.engine.session import Row, Session
 from recsql.errors import ReadOnlyError
 from recsql.fitting import splitting
-from recsql.fitting.numbering import Numbered
-from recsql.settings import MAX_FOLDS, MAX_GRID_CELLS, Fit, Lambda, checked_lambda, require, whole
+from recsql.fitting.fits import Fits
+from recsql.fitting.ratings import SplitRatings
+from recsql.settings import Fit, Lambda, Search
 from recsql.storage import refitting
 from recsql.storage.store import Store
-from recsql.templates import sql
+from recsql.templates import numbered, sql
 
 Cell: TypeAlias = tuple[Lambda, Lambda]
-Lambdas: TypeAlias = Lambda | Iterable[Lambda] | None
 
 AUTOMATIC: Cell = ("auto", "auto")
 AROUND_AUTOMATIC = (1 / 4, 1 / 2, 1, 2, 4)
@@ -28,47 +27,17 @@ BATCH_BIASES = 16_000_000
 PARALLEL_RATINGS = 3_000_000
 
 
-@dataclass(frozen=True)
-class Search:
-    """The lambdas of each side, or None for a range round the automatic one."""
-
-    users: Sequence[Lambda] | None
-    items: Sequence[Lambda] | None
-    folds: int
-    apply: bool
-
-    def __post_init__(self) -> None:
-        whole("--folds", self.folds, 0, MAX_FOLDS)
-        require(self.folds != 1, "--folds is 2 or more, or 0 to skip the cross-validation.")
-        require(
-            self.folds or not self.apply,
-            "--folds 0 sorts by the test rows, so its winner cannot be applied. Use --folds 5.",
-        )
-        cells = len(self.users or AROUND_AUTOMATIC) * len(self.items or AROUND_AUTOMATIC)
-        require(
-            cells <= MAX_GRID_CELLS,
-            f"The grid has {cells:,} cells, and the limit is {MAX_GRID_CELLS:,}.",
-        )
-
-
-def listed(option: str, values: Lambdas) -> Sequence[Lambda] | None:
-    if values is None:
-        return None
-    several = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-    lambdas = list(dict.fromkeys(checked_lambda(option, value) for value in several))
-    require(lambdas, f"{option} needs at least one value.")
-    return lambdas
-
-
 def basis(store: Store) -> str:
     """What a grid's errors depend on, as a literal: a stored grid is shown only while it holds."""
-    checksum = store.session.value(f"select max(checksum) from {store.at}recsql_fit")
-    return str(sql.text(f"{checksum} {store.current.split}"))
+    split = store.settings.split
+    cut = f" from {split.test_from}" if split.test_from else ""
+    held_out = f"Split(by={split.by!r}, test_size={split.test_size}, seed={split.seed}){cut}"
+    return str(sql.text(f"{max(store.stamps.values())} {held_out}"))
 
 
 def tune(store: Store, search: Search, fit: Fit) -> str:
     """Returns the query for the rows of `tune`. Only the lambdas of `fit` are not used."""
-    session, split = store.session, store.current.split
+    session, split = store.session, store.settings.split
     try:
         session.make_writable()
         writable = True
@@ -79,9 +48,9 @@ def tune(store: Store, search: Search, fit: Fit) -> str:
     splitting.check_times(session, store.ratings, split)
     users, items = _axes(store, search, fit)
     cells: list[Cell] = list(product(users, items))
-    if search.folds or not (search.users or search.items):
+    if search.folds or not (search.lambda_user or search.lambda_item):
         cells = list(dict.fromkeys([AUTOMATIC, *cells]))
-    folds = min(search.folds, 1) if split.by == "time" else search.folds
+    folds = min(search.folds, 1) if split.needs_times else search.folds
 
     def work(own: Session, share: slice) -> list[tuple[object, ...]]:
         return list(_errors(own, store, fit, cells, folds, share))
@@ -90,7 +59,7 @@ def tune(store: Store, search: Search, fit: Fit) -> str:
     shares = in_parallel(session, work) if small else [work(session, slice(None))]
     errors = [row for share in shares for row in share]
     automatic = [at for at, cell in enumerate(cells) if "auto" in cell]
-    table = session.table(sql.tuning_table(errors, folds, automatic))
+    table = session.table(sql.tuning_table(errors, folds, automatic, store.unit()))
 
     best = session.row(f"select * from {table} limit 1")
     winner = cells[best.cell]
@@ -98,29 +67,42 @@ def tune(store: Store, search: Search, fit: Fit) -> str:
     keep = sql.store_tuning(store.at, table, search.folds, basis(store))
     if search.apply:
         chosen = replace(fit, lambda_user=winner[0], lambda_item=winner[1])
-        refitting.apply(store, replace(store.current, fit=chosen), keep)
+        refitting.apply(store, replace(store.settings, fit=chosen), "The winner was stored.", keep)
         session.messages.note("Stored these settings and fitted again.")
     elif writable:
-        store.write(keep, store.current)
+        store.write(keep, store.settings)
     else:
         session.messages.note("The database cannot be written, so `report` will lack this grid.")
     return f"select * exclude (cell) from {table}"
 
 
 def _axes(store: Store, search: Search, fit: Fit) -> list[Sequence[Lambda]]:
-    if search.users and search.items:
-        return [search.users, search.items]
-    automatic = replace(fit, lambda_user="auto", lambda_item="auto")
-    if automatic == store.current.fit:
-        fitted = store.fitted("train")
-    else:
-        fitted = evaluation.numbered(store).fit_training(automatic)
-    for centres in store.session.tuples(f"select lambda_user, lambda_item from {fitted['model']}"):
+    session, given = store.session, [search.lambda_user, search.lambda_item]
+    if search.lambda_user and search.lambda_item:
+        return [search.lambda_user, search.lambda_item]
+    automatic = replace(store.settings, fit=replace(fit, lambda_user="auto", lambda_item="auto"))
+    model = store.relation("train", "model")
+    if automatic != store.settings:
+        (model,) = run(
+            session, [Fits(store.split_ratings(), automatic.options).of(["bias"])["model"]]
+        )
+    for centres in session.tuples(f"select lambda_user, lambda_item from {model}"):
         return [
-            given or [float(f"{centre * factor:.2g}") for factor in AROUND_AUTOMATIC]
-            for given, centre in zip([search.users, search.items], centres, strict=True)
+            axis or [float(f"{centre * factor:.2g}") for factor in AROUND_AUTOMATIC]
+            for axis, centre in zip(given, centres, strict=True)
         ]
-    raise splitting.empty_side("train", store.current.split)
+    raise splitting.empty_side(session, "train", store.settings.split)
+
+
+def _batches(cells: Sequence[Cell], size: int) -> list[list[int]]:
+    """The cells' numbers, in batches of which only the first may learn a lambda."""
+    batches = [[at] for at, cell in enumerate(cells) if "auto" in cell] or [[]]
+    for at, cell in enumerate(cells):
+        if "auto" not in cell:
+            if len(batches[-1]) == size:
+                batches.append([])
+            batches[-1].append(at)
+    return batches
 
 
 def _errors(
@@ -131,32 +113,34 @@ def _errors(
     One fit is on all training rows, and scores `train` and `test`. Each other leaves out one fold
     of them, which it scores as `fold`.
     """
-    split = store.current.split
-    ratings = Numbered(session, store.ratings, split, store.sides)
-    sides = splitting.sides_of(session, ratings.ratings)
+    options = replace(store.settings, fit=fit).options
+    ratings = SplitRatings(session, store.ratings, store.settings.split, store.sides, [])
     # Only the textbook table needs test rows.
-    splitting.require_sides([*sides, "test"] if folds else sides, split)
-    if folds:
-        folded = session.table(sql.compact_folds(ratings.hashed, split, folds, True))
-        splitting.check_folds(session, folded, folds, split)
-
-    size = max(1, min(BATCH_CELLS, BATCH_BIASES // sum(ratings.sizes.values())))
-    for fold in [*range(folds), None][share]:
-        rows = scored = ratings.ratings
-        if fold is not None:
-            rows = f"({sql.fold_split(folded, fold)})"
-            scored = f"(select * replace ('fold' as split) from {rows} where split = 'test')"
-        training = ratings.training(rows)
-        label = "Training rows" if fold is None else f"Fold {fold + 1} of {folds}"
-        for first in range(0, len(cells), size):
-            prefix, batch = session.prefix(), cells[first : first + size]
-            steps = sql.grid_steps(training, scored, prefix, fit, batch, ratings.ranges)
-            run_steps(session, steps, f"{label}, cells {first + 1}-{first + len(batch)}")
-            yield from session.tuples(
-                f"select * replace (cell + {first} as cell) from {prefix}errors"
+    ratings.require_sides(test=not folds)
+    jobs = [
+        (
+            f"Fold {number} of {folds}",
+            rows,
+            f"(select * replace ('fold' as split) from {rows} where split = 'test')",
+        )
+        for number, rows in enumerate(ratings.folds(folds, training=True) if folds else [], 1)
+    ]
+    size = max(1, min(BATCH_CELLS, BATCH_BIASES // sum(ratings.numbering.sizes.values())))
+    batches = _batches(cells, size)
+    for label, rows, scored in [*jobs, ("Training rows", ratings.table, ratings.table)][share]:
+        training = Fits(ratings, options, rows=rows).data["ratings"]
+        grids = [
+            numbered.grid_step(
+                training,
+                numbered.given(scored),
+                session.prefix(),
+                options,
+                [cells[at] for at in batch],
             )
-            session.drop_all(prefix)
-        session.drop(training)
+            for batch in batches
+        ]
+        for batch, table in zip(batches, run(session, grids, label), strict=True):
+            yield from ((batch[cell], *rest) for cell, *rest in session.tuples(f"from {table}"))
 
 
 def _describe(
@@ -165,8 +149,8 @@ def _describe(
     messages = store.session.messages
     if not search.folds:
         way = "test RMSE, which is no honest way to choose"
-    elif store.current.split.by == "time":
-        way = "RMSE on the latest training rows"
+    elif store.settings.split.needs_times:
+        way = "RMSE on the latest training rows, the one fold of a split by time"
     else:
         way = f"{search.folds}-fold cross-validation inside the training rows"
     messages.note(

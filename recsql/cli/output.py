@@ -10,7 +10,7 @@ from recsql.commands import Commands
 from recsql.engine.files import replacing
 from recsql.engine.session import Session
 from recsql.messages import count
-from recsql.settings import require
+from recsql.options import require
 from recsql.templates import sql
 
 SUFFIXES = {".csv": "csv", ".json": "json", ".parquet": "parquet"}
@@ -41,7 +41,7 @@ class Printing(Commands[None]):
         super().__init__(session, schema, keep=keep)
         self._to = to
 
-    def _deliver(self, query: str) -> None:
+    def _deliver(self, query: str, like: object = None) -> None:
         session, to = self._session, self._to
         if to.output:
             with replacing(to.output) as draft:

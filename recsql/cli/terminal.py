@@ -1,24 +1,39 @@
 """What a person reads: notes, progress and tables. Users' text in them stays text."""
 
+import os
 import re
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, TextIO
 
 from recsql.messages import Messages
 
 # Control characters, and those that turn the direction of the text round.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 QUIET_SECONDS = 0.5
+WIDE_CELL = 120
 
 
 def harmless(text: str) -> str:
     return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
+def discard(stream: TextIO) -> None:
+    """Sends the rest of a stream nowhere, so that Python does not fail on it again at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _tell(text: str) -> None:
+    """A command goes on whether or not anyone listens."""
+    try:
+        print(text, end="", file=sys.stderr, flush=True)
+    except OSError:
+        discard(sys.stderr)
+
+
 def say(text: str) -> None:
-    print(harmless(text), file=sys.stderr)
+    _tell(harmless(text) + "\n")
 
 
 class Terminal(Messages):
@@ -38,13 +53,13 @@ class Terminal(Messages):
     def progress(self, text: str) -> None:
         long = time.monotonic() - self._started > QUIET_SECONDS
         if self._showing or (text and long and sys.stderr.isatty()):
-            print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
+            _tell(f"\r\x1b[K{text}")
             self._showing = bool(text)
 
 
-def _cell(value: object) -> str:
+def _cell(value: object, noise: float) -> str:
     if isinstance(value, float):
-        tiny = 1e-12 < abs(value) < 5e-4
+        tiny = noise < abs(value) < 5e-4
         return f"{value:.2e}" if tiny else f"{value:z.4f}"
     if isinstance(value, str):
         return value if value.isprintable() else harmless(value).translate({9: "\\t", 10: "\\n"})
@@ -67,10 +82,19 @@ def table(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> Iterator[str]:
         first = next((value for value in values if value is not None), None)
         if first is None and name == "title":
             continue
-        cells = [name, *map(_cell, values)]
+        # What is this much smaller than the column's other numbers is a rounding error.
+        largest = (
+            max((abs(it) for it in values if it is not None), default=0)
+            if isinstance(first, float)
+            else 0
+        )
+        noise = 1e-12 * largest if 1e-15 < largest < 1 else 1e-12
+        cells = [name, *(_cell(value, noise) for value in values)]
         widths = list(map(_width, cells))
-        # A few long titles may stick out of the last column.
-        full = max(widths[: 20 if name == names[-1] == "title" else None])
+        # A few long titles may stick out of the last column, and a huge cell out of any.
+        fitting = max(WIDE_CELL, 4 * sum(widths) / len(widths))
+        measured = widths[: 20 if name == names[-1] == "title" else None]
+        full = max(width for width in measured if width <= fitting)
         pad = str.ljust if isinstance(first, str | bool) else str.rjust
         padded = [pad(it, full + len(it) - width) for it, width in zip(cells, widths, strict=True)]
         columns.append([padded[0], "-" * full, *padded[1:]])

@@ -1,55 +1,54 @@
-"""The commands: their options, their help, and the method that each one calls."""
+"""The commands: their arguments, their help, and the method that each one calls."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
-from recsql.cli import parameters as options
-from recsql.cli.parameters import flag, option
-from recsql.cli.terminal import Terminal
-from recsql.settings import (
-    DEFAULT_DATABASE,
-    DEFAULT_MODEL,
-    SCRIPT_SCHEMA,
-    TUNING_FOLDS,
-    Dialect,
-    require,
-)
+from recsql.cli.parameters import OUTPUT, database, parameters
+from recsql.cli.terminal import Terminal, discard
+from recsql.options import SOURCE, require
+from recsql.settings import COMMANDS, DEFAULT_DATABASE, Dialect, Resources, Side
 
-INPUTS = ("test", "items", "pairs", "ratings", "against")
-stored_rows = options.group(options.database(), options.output)
+STORED_ROWS = [*database(DEFAULT_DATABASE), *OUTPUT]
+FILES = click.Argument(["files"], nargs=-1)
+SIDE = click.Argument(["side"], type=click.Choice(get_args(Side)))
 
 
 def _given(values: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value not in (None, ())}
 
 
-def _call(
-    method: str, *arguments: Any, default_db: str | None = DEFAULT_DATABASE, **values: Any
-) -> None:
-    """Calls a method of `Commands` with the options that were given, and prints its rows."""
+def _call(*arguments: Any, default_db: str | None = DEFAULT_DATABASE, **values: Any) -> None:
+    """Calls this command's method with the options that were given, and prints its rows."""
     from recsql.cli.output import Output, Printing
-    from recsql.engine.connection import Resources
     from recsql.engine.files import check_target
     from recsql.engine.session import Session
 
-    given = _given(values)
-    database = given.pop("db", default_db)
-    require(database != "", "--db needs a path.")
-    resources = Resources(given.pop("threads", None), given.pop("memory_limit", None))
-    to = Output(**{name: given.pop(name) for name in ("format", "output", "raw") if name in given})
+    context, given = click.get_current_context(), _given(values)
+    name, path, schema = (
+        str(context.command.name),
+        given.pop("db", default_db),
+        given.pop("schema", None),
+    )
+    require(path != "", "--db needs a path.")
+    typed = context.get_parameter_source("schema") == click.core.ParameterSource.COMMANDLINE
+    require(path or not typed, "--schema needs a database. Name it with --db.")
+    resources = Resources(**{it: given.pop(it) for it in Resources.given(given)})
+    to = Output(**{it: given.pop(it) for it in ("format", "output", "raw") if it in given})
     if to.output:
-        files = arguments if method in ("load", "run") else ()
-        check_target(to.output, [database, given.get("report"), *files, *map(given.get, INPUTS)])
-    session = Session(database or ":memory:", resources, Terminal(), shared=True)
+        inputs = [given.get(it.name) for it in COMMANDS[name].values() if it.kind is SOURCE]
+        files = arguments if FILES in context.command.params else ()
+        check_target(to.output, [path, given.get("report"), *files, *inputs])
+    session = Session(path or ":memory:", resources, Terminal(), shared=True)
+    context.obj.append(session)
     try:
-        commands = Printing(session, given.pop("schema", None), to, keep=database is not None)
-        getattr(commands, method)(*arguments, **given)
+        getattr(Printing(session, schema, to, keep=path is not None), name)(*arguments, **given)
     except BrokenPipeError:
         # Click would take this for a failure; the reader has merely seen enough.
-        raise click.exceptions.Exit from None
+        discard(sys.stdout)
     finally:
         session.close()
 
@@ -67,14 +66,19 @@ def cli() -> None:
     """
 
 
-@cli.command()
-@options.load
-@options.split
-@options.fit
-@options.evaluate
-@option("--report", type=Path, metavar="FILE", about="Also write the HTML report.")
-@options.database("none is kept")
-@options.output
+def command(
+    *own: click.Parameter, shared: list[click.Parameter] = STORED_ROWS
+) -> Callable[[Callable[..., None]], click.Command]:
+    """A command with its `own` parameters, its options from `settings`, and the `shared` ones."""
+
+    def register(function: Callable[..., None]) -> click.Command:
+        declared = parameters(COMMANDS[function.__name__].values())
+        return cli.command(params=[*own, *declared, *shared])(function)
+
+    return register
+
+
+@command(FILES, shared=[*database("none is kept"), *OUTPUT])
 def run(files: tuple[str, ...], **values: Any) -> None:
     """Load, split, fit and evaluate in one go.
 
@@ -83,12 +87,10 @@ def run(files: tuple[str, ...], **values: Any) -> None:
       recsql run ratings.csv
       recsql run ratings.csv --by time --report report.html
     """
-    _call("run", *files, default_db=None, **values)
+    _call(*files, default_db=None, **values)
 
 
-@cli.command()
-@options.load
-@stored_rows
+@command(FILES)
 def load(files: tuple[str, ...], **values: Any) -> None:
     """Read ratings into the database, and fit them.
 
@@ -99,12 +101,10 @@ def load(files: tuple[str, ...], **values: Any) -> None:
       recsql load ratings.csv --items movies.csv
       recsql load survey.xlsx --missing "Not seen" --append
     """
-    _call("load", *files, **values)
+    _call(*files, **values)
 
 
-@cli.command()
-@options.split
-@stored_rows
+@command()
 def split(**values: Any) -> None:
     """Choose which ratings are held out for testing.
 
@@ -112,12 +112,10 @@ def split(**values: Any) -> None:
     Example:
       recsql split --by within-user --test-size 0.25 --seed 7
     """
-    _call("split", **values)
+    _call(**values)
 
 
-@cli.command()
-@options.fit
-@stored_rows
+@command()
 def fit(**values: Any) -> None:
     """Store settings, and fit with them.
 
@@ -127,12 +125,10 @@ def fit(**values: Any) -> None:
     Example:
       recsql fit --lambda-user 15 --lambda-item 10 --iterations 20
     """
-    _call("fit", **values)
+    _call(**values)
 
 
-@cli.command()
-@options.evaluate
-@stored_rows
+@command()
 def evaluate(**values: Any) -> None:
     """Show each model's RMSE and MAE.
 
@@ -140,13 +136,10 @@ def evaluate(**values: Any) -> None:
     Example:
       recsql evaluate --folds 5
     """
-    _call("evaluate", **values)
+    _call(**values)
 
 
-@cli.command()
-@options.side
-@flag("--train", about="From the fit on the training rows.")
-@stored_rows
+@command(SIDE)
 def biases(side: str, **values: Any) -> None:
     """List the users' or the items' biases, the highest first.
 
@@ -154,17 +147,11 @@ def biases(side: str, **values: Any) -> None:
     Example:
       recsql biases items -o items.csv
     """
-    _call("biases", side, **values)
+    _call(side, **values)
 
 
-@cli.command()
-@click.argument("user", required=False)
-@click.argument("item", required=False)
-@option("--pairs", metavar="FILE", about="A file of users and items; one row out per row in.")
-@options.new_ratings
-@options.model
-@stored_rows
-def predict(user: str | None, item: str | None, **values: Any) -> None:
+@command(click.Argument(["pair"], nargs=-1, metavar="[USER] [ITEM]"))
+def predict(pair: tuple[str, ...], **values: Any) -> None:
     """Predict a user's rating of an item, given by id or title.
 
     \b
@@ -173,17 +160,15 @@ def predict(user: str | None, item: str | None, **values: Any) -> None:
       recsql predict --pairs pairs.csv -o predictions.csv
       recsql predict --ratings mine.csv "Toy Story"
     """
-    if item is None and values["ratings"]:
-        user, item = None, user
-    _call("predict", user, item, **values)
+    user = [None] if len(pair) == 1 and values["ratings"] else []
+    require(
+        len(pair) + len(user) == 2 or values["pairs"],
+        "Give a user and an item, or else --pairs FILE.",
+    )
+    _call(*user, *pair, **values)
 
 
-@cli.command()
-@click.argument("users", nargs=-1)
-@flag("--all", about="For every user.")
-@options.new_ratings
-@options.ranking
-@stored_rows
+@command(click.Argument(["users"], nargs=-1))
 def recommend(users: tuple[str, ...], **values: Any) -> None:
     """List the best items that users have not rated.
 
@@ -193,20 +178,10 @@ def recommend(users: tuple[str, ...], **values: Any) -> None:
       recsql recommend --all -o top10.parquet
       recsql recommend --ratings mine.csv
     """
-    _call("recommend", *users, **values)
+    _call(*users, **values)
 
 
-@cli.command()
-@options.grid
-@option(
-    "--folds",
-    type=int,
-    metavar="K",
-    about="Folds of the training rows; 0 sorts by test RMSE.",
-    shown=TUNING_FOLDS,
-)
-@flag("--apply", about="Store the winner, and fit with it.")
-@stored_rows
+@command()
 def tune(**values: Any) -> None:
     """Compare lambdas by cross-validation.
 
@@ -216,21 +191,10 @@ def tune(**values: Any) -> None:
     Example:
       recsql tune --lambda-user 1,3,10 --lambda-item 1,3,10 --apply
     """
-    _call("tune", **values)
+    _call(**values)
 
 
-@cli.command()
-@options.side
-@option("--repeats", type=int, metavar="N", about="Show the spread over N seeds.")
-@option("--against", metavar="FILE", about="A file that gives the second split.")
-@options.split_column
-@option(
-    "--model",
-    type=click.Choice(["plain", "regularized"]),
-    about="Whose biases.",
-    shown=DEFAULT_MODEL,
-)
-@stored_rows
+@command(SIDE)
 def stability(side: str, **values: Any) -> None:
     """Show how far each bias moves between splits.
 
@@ -238,12 +202,15 @@ def stability(side: str, **values: Any) -> None:
     Example:
       recsql stability items --repeats 10
     """
-    _call("stability", side, **values)
+    _call(side, **values)
 
 
-@cli.command()
-@option("-o", "--output", type=Path, metavar="FILE", required=True, about="The HTML file.")
-@options.database()
+@command(
+    click.Option(
+        ["-o", "--output"], type=Path, metavar="FILE", required=True, help="The HTML file."
+    ),
+    shared=database(DEFAULT_DATABASE),
+)
 def report(output: Path, **values: Any) -> None:
     """Write one HTML page that explains the result.
 
@@ -251,17 +218,16 @@ def report(output: Path, **values: Any) -> None:
     Example:
       recsql report -o report.html
     """
-    _call("report", output, **values)
+    _call(output, **values)
 
 
-@cli.command()
-@option("--dialect", type=options.choice(Dialect), required=True, about="The warehouse.")
-@option("--source", metavar="TABLE", required=True, about="The table of ratings.")
-@option("--schema", metavar="NAME", about="Where the results are built.", shown=SCRIPT_SCHEMA)
-@options.source_columns
-@options.split
-@options.fit
-@options.ranking
+@command(
+    click.Option(
+        ["--dialect"], type=click.Choice(get_args(Dialect)), required=True, help="The warehouse."
+    ),
+    click.Option(["--source"], metavar="TABLE", required=True, help="The table of ratings."),
+    shared=[],
+)
 def sql(**values: Any) -> None:
     """Print the pipeline as a script for a warehouse.
 
@@ -272,4 +238,7 @@ def sql(**values: Any) -> None:
     from recsql import warehouse
 
     script = "".join(f"{statement};\n" for statement in warehouse.sql(**_given(values)))
-    sys.stdout.write(script.replace(";\n--", ";\n\n--"))
+    try:
+        sys.stdout.write(script.replace(";\n--", ";\n\n--"))
+    except BrokenPipeError:
+        discard(sys.stdout)

@@ -2,35 +2,15 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
 
-from recsql.engine.files import check_target, draft_for
-from recsql.errors import ReadOnlyError, RecsqlError, UsageError
-from recsql.settings import whole
+from recsql.engine.files import OFFLINE, check_folder, draft_for
+from recsql.errors import ReadOnlyError, RecsqlError
 
 # Files are created in this storage format, so that a DuckDB 1.5 shell opens them too.
 STORAGE_VERSION = "v1.5.0"
-
-
-@dataclass(frozen=True)
-class Resources:
-    """What DuckDB may use. None leaves its own default: all cores, and 80% of the memory."""
-
-    threads: int | None = None
-    memory_limit: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.threads is not None:
-            whole("--threads", self.threads, 1, 1024)
-        size = r"\d+(\.\d+)? ?[kmgt]i?b"
-        if self.memory_limit is not None and not re.fullmatch(size, str(self.memory_limit).lower()):
-            raise UsageError(f"--memory-limit is a size such as 4GB, not {self.memory_limit!r}.")
-
-    def settings(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if value is not None}
 
 
 def is_blank(path: Path) -> bool:
@@ -41,10 +21,10 @@ def create(path: Path) -> bool:
     """Makes an empty database unless there is a file, and says whether it did."""
     if not is_blank(path):
         return False
-    check_target(path, [])
+    check_folder(path)
     with draft_for(path) as draft:
         duckdb.connect(
-            str(draft), config={"storage_compatibility_version": STORAGE_VERSION}
+            str(draft), config={**OFFLINE, "storage_compatibility_version": STORAGE_VERSION}
         ).close()
         empty = draft.read_bytes()
     # Unlike renaming, appending cannot destroy what another process has made meanwhile.
@@ -56,16 +36,18 @@ def _connect(path: Path, *, write: bool, alone: bool) -> duckdb.DuckDBPyConnecti
     """Only DuckDB looks into the file: closing it here would end every lock of this process.
 
     Without the prefix, it would open a CSV as a database in memory, and fetch an extension for
-    SQLite. With it, the rest of this process could not connect by the plain path.
+    SQLite; without `OFFLINE`, it might fetch one to replay a log. With either, the rest of this
+    process could not connect by the plain path, so the file is opened again once it has no log.
     """
     with suppress(duckdb.ResourceInUseException):
         # The default folder to spill to would keep the prefix in its name.
-        checked = duckdb.connect(
-            f"duckdb:{path}", read_only=not write, config={"temp_directory": f"{path}.tmp"}
-        )
+        config = {**OFFLINE, "temp_directory": f"{path}.tmp"}
+        checked = duckdb.connect(f"duckdb:{path}", read_only=not write, config=config)
         if alone:
             return checked
         checked.close()
+        if not is_blank(Path(f"{path}.wal")):
+            return duckdb.connect(f"duckdb:{path}", read_only=not write, config=config)
     return duckdb.connect(str(path), read_only=not write)
 
 

@@ -1,15 +1,18 @@
-"""Runs a fit's steps, and whole fits side by side, with DuckDB's planner set for the job."""
+"""Runs steps, and whole fits side by side, with DuckDB's planner set for the job."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import duckdb
 
-from recsql.engine.connection import Resources
 from recsql.engine.session import Session
+from recsql.settings import Resources
+from recsql.templates import sql
 
 Result = TypeVar("Result")
+# As sql/macros/support/steps.sql makes them.
+Step: TypeAlias = Mapping[str, Any]
 
 # On small data the optimizer's other passes take longer than a step does, and the steps are
 # written in the order in which they should be joined.
@@ -26,12 +29,22 @@ USEFUL_PASSES = frozenset(
 MAX_WORKERS = 6
 
 
-def run_steps(session: Session, steps: Sequence[Mapping[str, Any]], label: str) -> None:
+def run(session: Session, wanted: Sequence[Step], label: str = "") -> list[str]:
+    """Makes a scratch table of each wanted step, and returns their names.
+
+    The tables that they need are made on the way, and dropped after their last use.
+    """
+    tables = [
+        sql.kept(step, f"{session.prefix()}rows") if step["inline"] else step for step in wanted
+    ]
+    steps = sql.plan(tables)
     with _lean(session, USEFUL_PASSES):
         for done, step in enumerate(steps):
-            session.messages.progress(f"{label} {done / len(steps):.0%}")
-            session.table(step["sql"], step["name"])
+            if label:
+                session.messages.progress(f"{label} {done / len(steps):.0%}")
+            session.table(sql.select_of(step), step["name"])
             session.drop(*step["frees"])
+    return [step["name"] for step in tables]
 
 
 def in_parallel(session: Session, work: Callable[[Session, slice], Result]) -> list[Result]:
@@ -46,7 +59,7 @@ def in_parallel(session: Session, work: Callable[[Session, slice], Result]) -> l
     from concurrent.futures import ThreadPoolExecutor
 
     def job(worker: int) -> Result:
-        with sessions[worker].command():
+        with sessions[worker].command("tune"):
             return work(sessions[worker], slice(worker, None, workers))
 
     # Without statistics DuckDB groups by hash table, the faster way for a grid's wide rows.
@@ -63,11 +76,6 @@ def in_parallel(session: Session, work: Callable[[Session, slice], Result]) -> l
 def joining_as_written(session: Session) -> AbstractContextManager[None]:
     """For a query whose sizes DuckDB misjudges, so that it would hash the larger side."""
     return _planning(session, {"join_order", "build_side_probe_side"}, ordered=True)
-
-
-def in_any_order(session: Session) -> AbstractContextManager[None]:
-    """For a filtered copy, whose batches DuckDB would otherwise copy again to close the gaps."""
-    return _planning(session, set(), ordered=False)
 
 
 def _lean(session: Session, useful: frozenset[str]) -> AbstractContextManager[None]:

@@ -1,7 +1,9 @@
 """Runs SQL on one connection, and cleans up after each command."""
 
 import os
+import signal
 import tempfile
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
@@ -12,9 +14,10 @@ from typing import Any, TypeAlias
 import duckdb
 
 from recsql.engine import connection
-from recsql.engine.connection import Resources
-from recsql.errors import ReadOnlyError, RecsqlError
+from recsql.engine.files import OFFLINE
+from recsql.errors import ReadOnlyError, RecsqlError, UsageError
 from recsql.messages import Messages
+from recsql.settings import Resources
 from recsql.templates import sql
 
 Row: TypeAlias = SimpleNamespace
@@ -28,7 +31,7 @@ PINNED: Mapping[str, object] = {
     "default_collation": "",
     "integer_division": False,
     "enable_progress_bar": False,
-    "autoinstall_known_extensions": False,
+    **OFFLINE,
     # Lets a GROUP BY on up to 2^20 numbered ids use an array in place of a hash table.
     "perfect_ht_threshold": 20,
 }
@@ -36,6 +39,22 @@ PINNED: Mapping[str, object] = {
 PINNED_IN_TRANSACTION = {
     "current_transaction_invalidation_policy": "SYNTACTIC_ERRORS_DO_NOT_INVALIDATE"
 }
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Ctrl-C takes effect only afterwards. Python gives it to the main thread alone."""
+    handler, caught = signal.getsignal(signal.SIGINT), []
+    if threading.current_thread() is not threading.main_thread() or not callable(handler):
+        yield
+        return
+    signal.signal(signal.SIGINT, lambda number, frame: caught.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    if caught:
+        handler(signal.SIGINT, None)
 
 
 class Session:
@@ -72,6 +91,9 @@ class Session:
         self._numbers = count()
         self._scratch: list[str] = []
         self.in_transaction = False
+        self._name = ""
+        # What the command has stored so far, in words, for when it ends early.
+        self.outcome = ""
 
     @property
     def connection(self) -> duckdb.DuckDBPyConnection:
@@ -101,9 +123,14 @@ class Session:
             self._connection = None
 
     @contextmanager
-    def command(self, *, write: bool = False, create: bool = False) -> Iterator[None]:
-        """The scope of one command. A file that it creates stays only if the command succeeds."""
-        created = None
+    def command(
+        self, name: str = "", *, write: bool = False, create: bool = False
+    ) -> Iterator[None]:
+        """The scope of one command. A file that it creates stays only if it stores something."""
+        created, self._name = None, name
+        self.outcome = unchanged = (
+            f"Nothing was {'loaded' if create else 'stored'}." if write else ""
+        )
         try:
             with self._cleanup:
                 new = create and not self._read_only and self.path and connection.create(self.path)
@@ -115,15 +142,22 @@ class Session:
                     self.make_writable()
                 yield
         except BaseException as error:
-            if created:
+            if created and self.outcome == unchanged:
                 for leftover in Path(f"{created}.wal"), created:
                     leftover.unlink(missing_ok=True)
                 self._disconnect()
-            if explanation := connection.explained(error):
-                raise explanation from error
-            raise
+            raised = connection.explained(error) or error
+            if self.outcome and not (isinstance(raised, UsageError) and self.outcome == unchanged):
+                raised.add_note(self.outcome)
+            if raised is error:
+                raise
+            raise raised from error
         finally:
             self.messages.progress("")
+
+    def how(self, command: str, options: str) -> str:
+        """How advice names the options of a command, which may be another than this one."""
+        return options if self._name in (command, "run") else f"`recsql {command} {options}`"
 
     def make_writable(self) -> None:
         """Reopens a shared file for writing, which drops the scratch tables."""
@@ -137,7 +171,7 @@ class Session:
                 self._pin()
                 raise
         query = "select readonly from duckdb_databases() where database_name = current_database()"
-        if self.value(query):
+        if self._read_only or self.value(query):
             raise ReadOnlyError("The database is open read-only.")
 
     def _pin(self) -> None:
@@ -166,19 +200,33 @@ class Session:
             self.execute(f"set {name} = {sql.text(str(value))}")
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """All or nothing. Inside the caller's transaction, the commit is theirs."""
+    def transaction(self, outcome: str = "") -> Iterator[None]:
+        """All or nothing, and then the `outcome`. In the caller's transaction, they commit."""
+        outcome = outcome or self.outcome
         if self.in_transaction:
+            self.outcome = "Your transaction may hold part of a write: roll it back."
             yield
+            self.outcome = outcome
             return
         self.execute("begin")
         try:
             yield
-            self.execute("commit")
+            with _uninterrupted():
+                self._commit(outcome)
         except BaseException:
             with suppress(duckdb.Error):
                 self.execute("rollback")
             raise
+
+    def _commit(self, outcome: str) -> None:
+        try:
+            self.execute("commit")
+        except duckdb.Error as error:
+            # The log holds the changes, though the file could not take them over.
+            if "COMMIT succeeded" in str(error):
+                self.outcome = outcome
+            raise
+        self.outcome = outcome
 
     def execute(self, *statements: str) -> None:
         for statement in statements:
@@ -231,11 +279,8 @@ class Session:
 
     def drop(self, *names: str) -> None:
         for name in names:
-            self.execute(f"drop table if exists temp.{name}")
+            self.execute(f"drop table if exists temp.main.{name}")
             self._scratch.remove(name)
-
-    def drop_all(self, prefix: str) -> None:
-        self.drop(*(name for name in self._scratch if name.startswith(prefix)))
 
     def scratch_file(self) -> Path:
         """A free path in a private folder that lasts until the command ends."""

@@ -10,25 +10,30 @@ from recsql.settings import Split
 
 def describe(split: Split) -> str:
     share = f"{split.test_size * 100:g}%"
+    if split.test_from:
+        return f"the ratings from {split.test_from.removesuffix(' 00:00:00')} on"
     return {
         "rating": f"about {share} of the ratings, by hash with seed {split.seed}",
         "user": f"about {share} of the users, by hash with seed {split.seed}",
         "within-user": f"{share} of each user's ratings, by hash with seed {split.seed}",
         "time": f"the latest {share} of the ratings",
+        "latest": f"the latest {share} of each user's ratings",
         "given": "the given test rows",
     }[split.by]
 
 
 def check_times(session: Session, ratings: str, split: Split) -> None:
-    if split.by == "time" and (untimed := session.count(f"{ratings} where rated_at is null")):
+    if split.needs_times and (untimed := session.count(f"{ratings} where rated_at is null")):
         raise RecsqlError(
             f"A split by time needs every rating's time, and that of {count(untimed, 'rating')} "
-            "is absent or could not be read for certain.\nLoad them with --time COLUMN or "
-            '--time-format (such as "%d/%m/%Y"), or choose another with `recsql split`.'
+            "is absent or could not be read for certain.\nName the column with "
+            f"{session.how('load', '--time COLUMN')}, or its spelling with "
+            f"{session.how('load', '--time-format FORMAT')}. Or choose another split with "
+            f"{session.how('split', '--by rating')}."
         )
 
 
-def require_sides(sides: Collection[str | None], split: Split) -> None:
+def require_sides(session: Session, sides: Collection[str | None], split: Split) -> None:
     """Refuses a split whose rows have only these sides, unless it can be evaluated."""
     if None in sides:
         raise RecsqlError(
@@ -37,16 +42,20 @@ def require_sides(sides: Collection[str | None], split: Split) -> None:
         )
     for side in "train", "test":
         if side not in sides:
-            raise empty_side(side, split)
+            raise empty_side(session, side, split)
 
 
-def empty_side(side: str, split: Split) -> RecsqlError:
-    size = "smaller" if side == "train" else "larger"
-    advice = (
-        "Mark some rows for it, or run `recsql split` to split by hash"
-        if split.by == "given"
-        else f"Split with a {size} --test-size, another --seed or another --by"
-    )
+def empty_side(session: Session, side: str, split: Split) -> RecsqlError:
+    if split.by == "given":
+        advice = "Mark some rows for it, or run `recsql split` to split by hash"
+    elif split.test_from:
+        advice = f"Choose another day with {session.how('split', '--test-from DATE')}"
+    else:
+        advice = (
+            f"Hold out {'less' if side == 'train' else 'more'} with "
+            f"{session.how('split', '--test-size SHARE')}, "
+            f"or try {session.how('split', '--seed 1')}"
+        )
     return RecsqlError(f"The {side} side is empty when holding out {describe(split)}.\n{advice}.")
 
 
@@ -57,6 +66,7 @@ def sides_of(session: Session, relation: str) -> list[str | None]:
 def check_folds(session: Session, folded: str, folds: int, split: Split) -> None:
     found = [fold for (fold,) in session.tuples(f"select distinct fold from {folded}")]
     if len(found) < 2 or not set(range(folds)) <= set(found):
-        advice = "a larger --test-size" if split.by == "time" else "fewer --folds, or another seed"
+        larger = f"a larger share with {session.how('split', '--test-size SHARE')}"
+        advice = larger if split.needs_times else "fewer --folds, or another seed"
         what = "users" if split.by == "user" else "ratings"
         raise RecsqlError(f"A fold is empty: there are too few {what}. Try {advice}.")

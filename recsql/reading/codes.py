@@ -8,6 +8,7 @@ from recsql.messages import count
 from recsql.reading.layout import SMALL_SCALE
 
 CODES = (0, -1, -9, -99, -999, -9999, 99, 999, 9999)
+USUAL_ENDS = (5, 10, 20, 100)
 # Epoch times start here, and no rating scale reaches it.
 TIME_LIKE = 1e8
 
@@ -33,6 +34,23 @@ def check(
                 f'{reason}.\nPass --missing {code} if it means "not rated", or '
                 f"--scale {values[0].rating:g} {values[-1].rating:g} if it is a rating."
             )
+
+
+def check_beside(name: str, values: Sequence[Row], low: float, high: float) -> None:
+    """New ratings keep to the scale that the stored ones, from `low` to `high`, lie on."""
+
+    def end(reach: float) -> float:
+        return next((it for it in USUAL_ENDS if it >= reach), 2 * reach)
+
+    least, most = values[0].rating, values[-1].rating
+    too_low = least <= 0 if low > 0 else least < (-end(-low) if low else 0)
+    if too_low or most > end(high):
+        odd = least if too_low else most
+        raise RecsqlError(
+            f"{name}: the rating {odd:g} lies off the scale of the stored ratings, which run from "
+            f'{low:g} to {high:g}.\nCorrect it, or pass --missing {odd:g} if it means "not rated", '
+            f"or --scale {min(low, least):g} {max(high, most):g} if that is the scale."
+        )
 
 
 def _reason(value: Row, low: float, high: float, full_matrix: bool) -> str | None:

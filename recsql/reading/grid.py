@@ -8,7 +8,7 @@ from recsql.errors import RecsqlError
 from recsql.messages import quote, some
 from recsql.settings import Column
 
-Kind: TypeAlias = Literal["text", "integer", "number", "time"]
+Kind: TypeAlias = Literal["text", "integer", "number", "decimal", "time"]
 
 SAMPLE_ROWS = 200
 MAX_COLUMNS = 20_000
@@ -26,6 +26,7 @@ class Grid:
     locate: Callable[[int], str] = lambda row: f"row {row + 1}"
     # Text and workbooks may hold titles, totals and cells beyond the last column (`extra`).
     from_text: bool = False
+    is_sheet: bool = False
     # False where no cell can have spaces round it.
     padded: bool = True
     headings: int = 0

@@ -5,7 +5,7 @@ from recsql.errors import RecsqlError
 from recsql.messages import count, quote
 from recsql.reading.grid import Grid
 from recsql.reading.layout import Columns
-from recsql.reading.sources import Source, open_source
+from recsql.reading.sources import UNAIDED, Source, open_source
 from recsql.reading.vocabulary import plain
 from recsql.settings import Reading
 from recsql.templates import sql
@@ -13,7 +13,7 @@ from recsql.templates import sql
 
 def read(session: Session, source: Source) -> str:
     """A scratch table of (item_id, title, ...), with numbers as numbers."""
-    grid = open_source(session, source, Reading(), columns=2)
+    grid = open_source(session, source, UNAIDED, columns=2)
     if grid.from_text:
         query = f"select row_index, extra from {grid.relation} where extra is not null limit 1"
         for index, extra in session.tuples(query):

@@ -106,12 +106,6 @@ def of_ratings(grid: Grid, reading: Reading, *, one_user: bool = False) -> Layou
     return columns.require(needed, "Name it with {}, or pass --wide if each column is an item.")
 
 
-def of_pairs(grid: Grid) -> Layout:
-    columns = Columns(grid, Reading())
-    (columns.take_named if grid.header else columns.take_in_order)(["user", "item"])
-    return columns.require(["user", "item"], "Call its columns user and item.")
-
-
 def _undecided(grid: Grid, reason: str) -> RecsqlError:
     return RecsqlError(
         f"{grid.name}: cannot tell whether a row is one rating or one user, as {reason}. "

@@ -6,7 +6,7 @@ import re
 import shutil
 import sys
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, Union
 
@@ -30,11 +30,20 @@ class Table:
 
 Source: TypeAlias = Union[str, os.PathLike[str], "pd.DataFrame", Table]
 
+# For a file that takes no options.
+UNAIDED = Reading()
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def open_source(session: Session, source: Source, reading: Reading, columns: int = 3) -> Grid:
     """`columns` is the fewest that the source should have."""
+    grid = _open(session, source, reading, columns)
+    if reading.header is False and grid.header:
+        raise UsageError(f"--no-header is for text and workbooks; {grid.name} names its columns.")
+    return grid
+
+
+def _open(session: Session, source: Source, reading: Reading, columns: int) -> Grid:
     if isinstance(source, Table):
         return typed.table(session, source.name)
     if isinstance(source, str | os.PathLike):
@@ -82,17 +91,22 @@ def _open_file(session: Session, path: Path, name: str, reading: Reading, column
     if start.startswith(b"PAR1") and not start[4:5].isalnum():
         return typed.parquet(session, path, name)
     if start[8:12] == b"DUCK" and b"\0" in start:
-        raise RecsqlError(f"{name} is a database. Pass it as --db, and name a table with --table.")
+        raise RecsqlError(
+            f"{name} is a database. `recsql load --db FILE --table NAME` reads one of its tables."
+        )
     if start.startswith(WORKBOOKS):
         from recsql.reading import workbook
 
         copy = session.scratch_file()
         chosen, *others = workbook.write_sheet(path, name, reading.sheet, copy)
         if others and reading.sheet is None:
-            session.messages.note(f"{name} also has {some(others)}; --sheet chooses another sheet.")
+            advice = "; --sheet chooses another sheet" if reading is not UNAIDED else ""
+            session.messages.note(f"{name} also has {some(others)}{advice}.")
         name += f", sheet {quote(chosen)}"
         sheet = text.read(copy, name, session.scratch_file)
-        return delimited.read(session, sheet, name, reading, columns, sheet=True)
+        return replace(
+            delimited.read(session, sheet, name, reading, columns, sheet=True), is_sheet=True
+        )
 
     content = text.read(path, name, session.scratch_file)
     if content.encoding != "utf_8":

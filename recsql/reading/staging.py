@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from recsql.engine.session import Row, Session
 from recsql.errors import RecsqlError
 from recsql.messages import count, quote
+from recsql.options import refuse
 from recsql.reading import codes, layout, matrix, times, vocabulary
 from recsql.reading.grid import Grid
 from recsql.reading.sources import Source, open_source
-from recsql.settings import Reading
+from recsql.settings import Column, Reading
 from recsql.templates import sql
 
 # For each status that stops a load: what is wrong, and what mends it.
@@ -57,7 +58,7 @@ class Staging:
     """`table` holds (user_id, item_id, rating, rated_at, bad_time, is_test) in the order read.
 
     `stored` is a table that the rows will join: its users are not reused for the rows of an
-    anonymous matrix, and its ratings are not taken for codes.
+    anonymous matrix, and its ratings are not taken for codes, and show what the scale is.
     """
 
     def __init__(self, session: Session, reading: Reading, stored: str | None = None) -> None:
@@ -67,6 +68,9 @@ class Staging:
         self.missing = 0
         self._stored = stored
         self._parts: list[_Part] = []
+        # The columns of the ids in the first long source: their headings, or their positions.
+        self.columns: dict[str, Column] = {}
+        self._timed = False
 
     def add(self, source: Source, side: str | None = None, *, one_user: bool = False) -> None:
         """Stages a source, all of it on one `side` of the split if that is given."""
@@ -89,12 +93,17 @@ class Staging:
             tally.update({"not rated": wide.empty_cells, "heading": wide.headings})
         else:
             cells = sql.long_cells(grid, found, rules)
+            ids = {role: at for role, at in roles.items() if role in ("user", "item")}
+            self.columns = self.columns or {
+                it: grid.heading(at) or at + 1 for it, at in ids.items()
+            }
             if grid.header and grid.from_text:
                 headings = {role: grid.heading(at).lower() for role, at in roles.items()}
 
         classified = sql.classified(cells, rules, headings, side or "split" in roles)
         time = None
         if "time" in roles:
+            self._timed = True
             time = times.expression(session, grid, roles["time"], reading.time_format)
         rows = sql.staged(classified, time, rules, len(self._parts))
         self.table = session.gather(self.table, rows)
@@ -103,6 +112,10 @@ class Staging:
     def finish(self) -> None:
         """Checks the rows, leaves only the ratings, and reports on each source."""
         session = self.session
+        if not any(part.grid.is_sheet for part in self._parts):
+            refuse(vars(self.reading), ["sheet"], "is for workbooks, and none was given.")
+        if not self._timed:
+            refuse(vars(self.reading), ["time_format"], "needs a time column. Name it with --time.")
         passed_over = False
         for row in session.rows(sql.staged_tally(self.table)):
             part = self._parts[row.source]
@@ -123,6 +136,9 @@ class Staging:
             values = session.rows(sql.extreme_ratings(self.table))
             full = any(part.is_matrix and not part.tally["not rated"] for part in self._parts)
             codes.check(names, values, full_matrix=full, settled=self._settled(values))
+            if self._stored:
+                query = f"select min(rating), max(rating) from {self._stored}"
+                codes.check_beside(names, values, *session.tuples(query)[0])
         for part in self._parts:
             self._report(part)
 

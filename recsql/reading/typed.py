@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 
@@ -14,6 +14,7 @@ from recsql.errors import RecsqlError
 from recsql.reading.delimited import SAMPLE_CELLS, sql_path
 from recsql.reading.grid import SAMPLE_ROWS, Grid, Kind, check_width
 from recsql.reading.text import Text
+from recsql.reading.vocabulary import as_text
 from recsql.settings import Reading, name_parts
 from recsql.templates import sql
 
@@ -21,14 +22,17 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_JSON_DOCUMENT = 256 * 2**20
+# The types of pandas that DuckDB reads exactly.
+PLAIN_TYPES = r"(?i)u?int\d+|float(32|64)|bool(ean)?|datetime64\[.*\]|str(ing)?"
 
 # The first pattern that matches a DuckDB type gives its kind and the expression that reads it.
-# A FLOAT goes through text, so that 3.7 stays 3.7.
+# A FLOAT goes through text, so that 3.7 stays 3.7. A DECIMAL may hold more digits than a double.
 CASTS: Sequence[tuple[str, Kind, str]] = (
     (r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|DECIMAL\(\d+,0\)", "integer", "{}"),
     ("BOOLEAN", "integer", "cast({} as integer)"),
     ("DOUBLE", "number", "{}"),
-    (r"FLOAT|DECIMAL\(.*\)", "number", "cast(cast({} as varchar) as double)"),
+    ("FLOAT", "number", "cast(cast({} as varchar) as double)"),
+    (r"DECIMAL\(.*\)", "decimal", "{}"),
     ("TIMESTAMP.* WITH TIME ZONE|TIMESTAMPTZ.*", "time", "timezone('UTC', {})"),
     ("DATE|TIMESTAMP(_.+)?", "time", "cast({} as timestamp)"),
     ("(?s).*", "text", "cast({} as varchar)"),
@@ -81,20 +85,36 @@ def frame(session: Session, data: "pd.DataFrame", reading: Reading) -> Grid:
 
     if data.empty:
         raise RecsqlError("The DataFrame is empty.")
-    labels = [_label(label) for label in data.columns.get_level_values(-1)]
+    labels = [as_text(label) for label in data.columns.get_level_values(-1)]
     headless = isinstance(data.columns, pd.RangeIndex) and len(labels) <= 4 and not reading.wide
     headless &= data.index.name is None and data.columns.name is None
     columns = data.set_axis([f"c{at}" for at in range(len(labels))], axis="columns")
-    if not headless:
+    if headless:
+        columns = columns.reset_index(drop=True)
+    else:
         levels = [f"i{at}" for at in range(data.index.nlevels)]
         columns = columns.rename_axis(levels).reset_index()[[*columns.columns, *levels]]
         labels += ["" if name is None else str(name) for name in data.index.names]
-    grid = _grid(session, "the DataFrame", session.register(columns), labels)
+    exact = pd.DataFrame({name: _exact(column) for name, column in columns.items()}, copy=False)
+    grid = _grid(session, "the DataFrame", session.register(exact), labels)
     return replace(grid, header=None) if headless else replace(grid, index=len(data.columns))
 
 
-def _label(label: object) -> str:
-    return str(int(label)) if isinstance(label, float) and label.is_integer() else str(label)
+def _exact(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    """DuckDB types a column of objects from a sample, and refuses some types. Those become text."""
+    import pandas as pd
+
+    if re.fullmatch(PLAIN_TYPES, str(column.dtype)):
+        return column
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.map(as_text, na_action="ignore").astype("string")
+    cells = column.astype(object)
+    if pd.api.types.infer_dtype(cells) != "string":
+        texts = [
+            None if absent else as_text(it) for it, absent in zip(cells, cells.isna(), strict=True)
+        ]
+        cells = pd.Series(texts, dtype=object)
+    return cells.astype("string")
 
 
 def json_records(session: Session, text: Text, name: str) -> Grid:

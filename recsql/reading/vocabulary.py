@@ -4,7 +4,10 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Decimal
+from numbers import Real
 
 from recsql.settings import MAX_RATING, Reading, Scale
 
@@ -88,6 +91,19 @@ _ANY_NUMBER = re.compile(f"(?i)({_NUMERAL})(?:{_LABEL}|{_OUT_OF.format('([0-9]+)
 def plain(heading: str) -> str:
     """A heading without case, punctuation and remarks: "User-ID (anonymous)" is "userid"."""
     return re.sub(r"\(.*\)|:(token|float)$|[\W_]", "", heading.lower())
+
+
+def as_text(value: object) -> str:
+    """A Python value as a cell: 196, 196.0 and Decimal("196.00") are all "196"."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, Real | Decimal) or type(value).__name__ in ("bool", "bool_"):
+        with suppress(ValueError, OverflowError):
+            if value == (whole := int(value)):  # type: ignore[call-overload]
+                return str(whole)
+    return format(value, "f").rstrip("0") if isinstance(value, Decimal) else str(value)
 
 
 def is_missing(cell: str) -> bool:

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import cycle, pairwise
 from typing import Any
 
 import matplotlib
@@ -14,8 +14,10 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, StrMethodFormatter
 
 from recsql.engine.session import Row
 from recsql.report.facts import Facts, SideFacts
+from recsql.settings import MODELS
 
-COLOURS = {"mean": "#a9b0b8", "plain": "#e09f3e", "regularized": "#1f6390"}
+PALETTE = ("#a9b0b8", "#e09f3e", "#1f6390", "#8a6bb0", "#2e8b6b", "#b5483f")
+COLOURS = dict(zip(MODELS, cycle(PALETTE)))
 BLUE = COLOURS["regularized"]
 BANDS = {0: "none", 1: "1", 2: "2–4", 5: "5–19", 20: "20–99", 100: "100+"}
 STYLE: Any = {
@@ -86,10 +88,13 @@ def _ratings(axes: Axes, rows: Sequence[Row]) -> None:
 def _grouped(axes: Axes, rows: Sequence[Row], key: str, groups: Sequence[object]) -> list[Any]:
     """Bars of RMSE: a cluster for each group, with a bar for each model."""
     bars = []
-    for offset, (model, colour) in enumerate(COLOURS.items(), -1):
+    models = list(dict.fromkeys(row.model for row in rows))
+    width = 0.81 / len(models)
+    for number, model in enumerate(models):
         rmse = {getattr(row, key): row.rmse for row in rows if row.model == model}
-        places = [at + 0.27 * offset for at in range(len(groups))]
-        bars.append(axes.bar(places, [rmse[it] for it in groups], 0.25, color=colour, label=model))
+        places = [at + width * (number - (len(models) - 1) / 2) for at in range(len(groups))]
+        heights = [rmse[it] for it in groups]
+        bars.append(axes.bar(places, heights, 0.92 * width, color=COLOURS[model], label=model))
     axes.set_ylabel("RMSE")
     axes.set_ylim(bottom=0)
     _legend(axes)

@@ -6,13 +6,14 @@ from itertools import groupby
 
 from recsql.analysis import evaluation, tuning
 from recsql.analysis.stability import Stability
-from recsql.engine.execution import run_steps
+from recsql.engine.execution import run
 from recsql.engine.session import Row
 from recsql.fitting import splitting
+from recsql.fitting.fits import Fits
 from recsql.fitting.numbering import SIDES
-from recsql.settings import DEFAULT_MODEL, Settings
+from recsql.settings import DEFAULT_MODEL, MODELS, Settings
 from recsql.storage.store import Store
-from recsql.templates import sql
+from recsql.templates import numbered, sql
 
 LISTED = 6
 FEW_BINS, MANY_BINS = 9, 31
@@ -32,6 +33,7 @@ class SideFacts:
 @dataclass(frozen=True)
 class Facts:
     settings: Settings
+    models: Mapping[str, str]
     held_out: str
     other_split: str
     data: Row
@@ -49,43 +51,41 @@ class Facts:
 
 
 def gather(store: Store) -> Facts:
-    session, at, settings = store.session, store.at, store.current
-    numbered = evaluation.numbered(store)
-    splitting.require_sides(splitting.sides_of(session, numbered.ratings), settings.split)
+    session, at, settings, unit = store.session, store.at, store.settings, store.unit()
+    ratings, models = store.split_ratings(), sql.compared_models()
+    ratings.require_sides()
+    fits = Fits(ratings, settings.options, stored=store.fitted("train"))
 
-    # The stored fit keeps only its last change, so the training fit is made again, traced.
-    prefix, training = session.prefix(), numbered.training()
-    run_steps(
-        session,
-        sql.traced_fit_steps(training, prefix, settings.fit, numbered.ranges),
-        "Tracing the fit",
+    # The stored fit keeps only its last change, so the iterations are made again.
+    lambdas = {"": (settings.fit.lambda_user, settings.fit.lambda_item)}
+    states = numbered.bias_iterations(fits.data["ratings"], session.prefix(), fits.options, lambdas)
+    changes = run(session, [state["change"] for state in states[1:]], "Tracing the fit")
+    model = session.row(f"select * from {store.relation('train', 'model')}")
+    tested = numbered.given(f"(select * from {ratings.table} where split = 'test')")
+    errors, scored = run(
+        session, [evaluation.errors_step(fits, models, {}), fits.scored(models, tested)]
     )
-    session.drop(training)
-    fitted = sql.fitted(prefix, settings.fit.clip)
-    model = session.row(f"select * from {fitted['model']}")
-    tested = f"(select * from {numbered.ratings} where split = 'test')"
-    errors = session.table(sql.model_errors(numbered.ratings, fitted))
-    rating_range = session.row(sql.rating_range(numbered.ratings))
+    rating_range = session.row(sql.rating_range(ratings.table))
     data = session.row(sql.overview(at))
     stability = Stability(store, DEFAULT_MODEL)
-    fits = stability.stored(), stability.at_seed(1)
+    compared = stability.stored(), stability.at_seed(1)
 
     def test_errors(name: str, group: str) -> list[Row]:
-        query = sql.model_errors(tested, fitted, {name: group})
-        return session.rows(sql.in_reading_order(query, [name]))
+        query = sql.model_errors(scored, models, settings.fit.clip, {name: group})
+        return session.rows(f"select * from ({query}) {sql.reading_order([name])}")
 
     def side_facts(side: str) -> SideFacts:
-        biases = store.fitted("all")[side]
+        biases = store.relation("all", side)
         reach = (
             session.value(f"select max(greatest(abs(bias), abs(plain_bias))) from {biases}") or 1
         )
         bins = MANY_BINS if getattr(data, f"n_{side}s") > 200 else FEW_BINS
-        moves = session.table(sql.bias_differences([fit[side] for fit in fits], side, at))
+        moves = session.table(sql.bias_differences([fit[side] for fit in compared], side, at, unit))
         return SideFacts(
             by_experience=test_errors("band", sql.experience(side)),
             histogram=session.rows(sql.bias_histogram(biases, reach, bins)),
             bin_width=2 * reach / bins,
-            extremes=session.rows(sql.extremes(at, side, LISTED)),
+            extremes=session.rows(sql.extremes(at, side, LISTED, unit)),
             least_stable=[
                 row
                 for row in session.rows(f"select * from {moves} limit {LISTED}")
@@ -95,26 +95,33 @@ def gather(store: Store) -> Facts:
         )
 
     small = data.n_users <= MATRIX_USERS and data.n_items <= MATRIX_ITEMS
-    cells = session.rows(sql.filled_matrix(at, store.fitted("all"))) if small else []
+    cells = _matrix(store) if small else []
     return Facts(
         settings=settings,
+        models={name: MODELS[name]["about"] for name in models},
         held_out=splitting.describe(settings.split),
         other_split=splitting.describe(stability.split_at(1)),
         data=data,
         training=model,
         settled=evaluation.has_settled(model),
-        histogram=session.rows(sql.rating_histogram(numbered.ratings, rating_range)),
-        metrics=session.rows(sql.in_reading_order(f"select * from {errors}")),
+        histogram=session.rows(sql.rating_histogram(ratings.table, rating_range)),
+        metrics=session.rows(f"select * from {errors} {sql.reading_order()}"),
         gains=dict(session.tuples(sql.gains(errors))),
         segments=test_errors("segment", sql.segment()),
-        predicted=session.rows(sql.predicted_against_actual(tested, fitted, rating_range)),
-        changes=[
-            session.value(f"select * from {prefix}change_{n + 1}")
-            for n in range(settings.fit.iterations)
-        ],
+        predicted=session.rows(
+            sql.predicted_against_actual(scored, DEFAULT_MODEL, settings.fit.clip, rating_range)
+        ),
+        changes=[session.value(f"select * from {change}") for change in changes],
         grid=session.rows(
             f"select * from {at}recsql_tuning where basis = {tuning.basis(store)} order by rmse"
         ),
         sides={side: side_facts(side) for side in SIDES},
         matrix=[list(row) for _, row in groupby(cells, lambda cell: cell.user_id)],
     )
+
+
+def _matrix(store: Store) -> list[Row]:
+    pairs, clip = sql.given(f"({sql.matrix_pairs(store.at)})"), store.settings.fit.clip
+    data, fitted = {"ratings": sql.given(store.ratings)}, store.fitted("all")
+    step = sql.prediction_step(pairs, DEFAULT_MODEL, data, fitted, "step_", clip, "item, rating")
+    return store.session.rows(f"select * from ({sql.chain(step)}) {sql.matrix_order()}")

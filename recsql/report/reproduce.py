@@ -19,15 +19,17 @@ def commands(
     options: Mapping[str, Any],
     grid: Sequence[Row],
 ) -> list[str]:
-    split, fit = vars(store.current.split), vars(store.current.fit) | {"scale": None}
+    split, fit = vars(store.settings.split), vars(store.settings.fit)
     if split["by"] == "given":
         split = {"by": "given"}
+    elif split["test_from"]:
+        split = split | {"test_size": None}
     path = store.session.path
     if sources and not path:
         files = {
             name: _name(options[name]) for name in FILE_OPTIONS if options.get(name) is not None
         }
-        given = {**options, **files, **split, **fit, "scale": store.current.fit.scale}
+        given = {**options, **files, **split, **fit, "scale": store.settings.scale}
         return [_command(["run", *map(_name, sources)], given | {"report": _name(output)})]
 
     where = {"db": _name(path), "schema": None if store.schema == "main" else store.schema}

@@ -1,59 +1,131 @@
-"""Keeps the stored fit in step with the ratings, the split and the settings."""
+"""Keeps each stored fit in step with the ratings, the split and the settings."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 
+from recsql.engine.execution import run
 from recsql.errors import ReadOnlyError, RecsqlError
 from recsql.fitting import duplicates
-from recsql.fitting.numbering import Numbered
+from recsql.fitting.fits import Fits
+from recsql.fitting.ratings import SplitRatings
 from recsql.messages import count
 from recsql.settings import Settings
-from recsql.storage.store import Store
-from recsql.templates import sql
+from recsql.storage.store import FitName, Store
+from recsql.templates import numbered, sql
+
+LABELS = {"all": "Fitting all ratings", "train": "Fitting the training rows"}
 
 
-def refresh(store: Store) -> None:
-    """Fits again if SQL has changed the ratings since the stored fit."""
-    if store.is_current():
+def kept_fits(store: Store, needs: Iterable[FitName] = ()) -> list[FitName]:
+    """Those that a load makes, those that are stored already, and the `needs`."""
+    extra = {*store.stamps, *needs}
+    return [
+        (name, on)
+        for on in LABELS
+        for name, family in sql.families().items()
+        if on in family["loaded"] or (name, on) in extra
+    ]
+
+
+def refresh(store: Store, needs: Collection[FitName] = ()) -> None:
+    """Before an answer: fits again if SQL has changed the ratings, and makes what it `needs`."""
+    session = store.session
+    if store.needs_upkeep() and _writable(store) is None:
+        store.upkeep()
+    checksum = store.checksum()
+    stale = any(stamp != checksum for stamp in store.stamps.values())
+    if not stale and set(kept_fits(store, needs)) <= store.stamps.keys():
         return
+    if (refusal := _writable(store)) is None:
+        if stale:
+            session.messages.note("The ratings have changed since the last fit: fitting again.")
+        apply(store, store.settings, needs=needs)
+    elif stale:
+        raise ReadOnlyError(
+            f"The ratings have changed since the last fit, and it cannot be made again. {refusal}"
+        ) from refusal
+    elif lacking := [fit for fit in needs if fit not in store.stamps]:
+        session.messages.note("The database cannot be written, so this fit is made and not kept.")
+        ratings = _ratings(store, store.settings, lacking)
+        rows = session.table(fit_rows(store, ratings, store.settings, lacking, checksum))
+        store.fit_table = f"(from {store.fit_table} union all by name from {rows})"
+        store.stamps |= dict.fromkeys(lacking, checksum)
+
+
+def _writable(store: Store) -> ReadOnlyError | None:
+    """Opens the database for writing, or says why it cannot be."""
     try:
         store.session.make_writable()
     except ReadOnlyError as error:
-        raise ReadOnlyError(
-            f"The ratings have changed since the last fit, and it cannot be made again. {error}"
-        ) from error
-    store.session.messages.note("The ratings have changed since the last fit: fitting again.")
-    store.write(_refit(store, store.current, stale=True), store.current)
+        return error
+    return None
 
 
-def apply(store: Store, settings: Settings, also: Sequence[str] = ()) -> None:
-    """Stores new settings with their fits, and runs `also` in the same transaction.
+def apply(
+    store: Store,
+    settings: Settings,
+    outcome: str = "",
+    also: Sequence[str] = (),
+    needs: Iterable[FitName] = (),
+) -> None:
+    """Stores settings with their fits, and runs `also` in the same transaction.
 
-    What is stored already is not computed again.
+    A fit that is stored already, of these ratings and for these settings, is not made again.
     """
-    stale = not store.is_current()
+    session, at, checksum = store.session, store.at, store.checksum()
     if settings != store.settings:
         store.refuse_foreign()
-    if stale or settings != store.settings:
-        store.write([*_refit(store, settings, stale=stale), *also], settings)
-    elif also:
-        store.write(also, settings)
+    fits = kept_fits(store, needs)
+    due = [
+        fit for fit in fits if store.stamps.get(fit) != checksum or _changes(store, settings, fit)
+    ]
+    changes = []
+    if due:
+        ratings = _ratings(store, settings, due)
+        unchecked = checksum not in store.stamps.values()
+        if unchecked and (
+            repeated := duplicates.settle(ratings, sql.in_order(store.ratings, None), "last")
+        ):
+            session.messages.warn(
+                f"`ratings` held {count(repeated.pairs, 'pair')} more than once. The latest rating "
+                "counts; the earlier ones are now in the table recsql_superseded."
+            )
+            changes += sql.settle(at, repeated.table, True)
+            checksum = session.value(sql.checksum(ratings.source, store.sides))
+        rows = fit_rows(store, ratings, settings, due, checksum)
+        changes += sql.store_fits(at, due, rows, len(due) < len(fits))
+    store.write([*changes, *also], settings, dict.fromkeys(fits, checksum), outcome)
 
 
-def _refit(store: Store, settings: Settings, *, stale: bool) -> list[str]:
-    """Fits, and returns the statements that store the result."""
-    session, at = store.session, store.at
-    ratings, changes = store.ratings, []
-    if not session.count(ratings):
+def _changes(store: Store, settings: Settings, fit: FitName) -> bool:
+    (name, on), before, after = fit, store.settings.options, settings.options
+    family = sql.families()[name]
+    return (
+        (on == "train" and settings.split != store.settings.split)
+        or any(before[option] != after[option] for option in family["options"])
+        or any(_changes(store, settings, (needed, on)) for needed in family["needs"])
+    )
+
+
+def _ratings(store: Store, settings: Settings, fits: Iterable[FitName]) -> SplitRatings:
+    if not store.session.count(store.ratings):
         raise RecsqlError("The table `ratings` is empty. Run `recsql load FILE`.")
-    numbered = Numbered(session, ratings, settings.split, store.sides)
-    if stale and (repeated := duplicates.settle(numbered, sql.in_order([ratings]))):
-        session.messages.warn(
-            f"`ratings` held {count(repeated.pairs, 'pair')} more than once. The latest rating "
-            "counts; the earlier ones are now in the table recsql_superseded."
-        )
-        changes = [sql.keep_superseded(at, repeated.table), *sql.settle(ratings, repeated.table)]
+    families = [name for name, _ in fits]
+    return SplitRatings(store.session, store.ratings, settings.split, store.sides, families)
 
-    checksum = session.value(sql.checksum(numbered.source, store.sides))
-    only_split = not stale and settings.fit == store.current.fit
-    rows = numbered.fit_rows(settings.fit, ["train"] if only_split else ["all", "train"])
-    return [*changes, *sql.store_fit(at, rows, checksum)]
+
+def fit_rows(
+    store: Store, ratings: SplitRatings, settings: Settings, due: Sequence[FitName], checksum: str
+) -> str:
+    """Makes these fits in scratch tables, and returns the query for their rows of `recsql_fit`."""
+    tables = {}
+    for on, label in LABELS.items():
+        families = [name for name, rows in due if rows == on]
+        kinds = [kind for name in families for kind in sql.families()[name]["relations"]]
+        stored = {kind: step for kind, step in store.fitted(on).items() if kind not in kinds}
+        fitted = Fits(ratings, settings.options, on, stored=stored).of(families)
+        names = run(store.session, [fitted[kind] for kind in kinds], label)
+        tables[on] = dict(zip(kinds, map(numbered.given, names), strict=True))
+    stamp = numbered.given(f"(select {sql.text(checksum)} as checksum)")
+    return str(
+        numbered.select_of(numbered.fit_rows_step(due, tables, ratings.numbering.steps, stamp))
+    )

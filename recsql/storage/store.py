@@ -1,129 +1,233 @@
 """recsql's objects in a database: finds them, checks whose they are, and writes them."""
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict
-from typing import Any
+from functools import cache
+from typing import TypeAlias
 
-from recsql.engine.session import Session
+from recsql.engine.session import Row, Session
 from recsql.errors import RecsqlError
-from recsql.fitting.splitting import empty_side
+from recsql.fitting import splitting
+from recsql.fitting.fits import Fitted
+from recsql.fitting.intake import Stored
+from recsql.fitting.ratings import SplitRatings
 from recsql.messages import some
-from recsql.settings import Fit, Settings, Split, require
-from recsql.templates import sql
+from recsql.options import require
+from recsql.settings import Settings, Split
+from recsql.storage import formats
+from recsql.storage.formats import FORMAT_VERSION
+from recsql.templates import numbered, sql
 
-FORMAT_VERSION = 1
+# A family of models, and the rows that it is fitted on: "all" or "train".
+FitName: TypeAlias = tuple[str, str]
+
+
+@cache
+def _relation_names() -> frozenset[str]:
+    return frozenset([*sql.tables(), *sql.view_names(Settings().options)])
+
+
+def _is_marked(row: Row) -> bool:
+    return bool((row.comment or "").startswith(sql.mark()))
 
 
 class Store:
-    """One schema of a database, as a command finds it. `settings` is None before the first load."""
+    """One schema of a database, as a command finds it. `exists` is false before the first load."""
 
     def __init__(self, session: Session, schema: str | None, *, loading: bool = False) -> None:
         require(schema != "", "--schema needs a name.")
         self.session = session
         catalog, current = session.tuples("select current_database(), current_schema()")[0]
-        self._objects = session.rows(sql.existing_objects())
-        homes = [
-            row.schema_name
-            for row in self._objects
-            if row.name == "recsql_settings" and not row.temporary
+        objects = [
+            it for it in session.rows(sql.existing_objects()) if it.name in _relation_names()
         ]
+        homes = {
+            row.schema_name
+            for row in objects
+            if not row.temporary
+            and (row.name == "recsql_settings" or (row.name == "ratings" and _is_marked(row)))
+        }
         if schema is None and current not in homes and homes:
             if len(homes) > 1:
-                raise RecsqlError(f"Ratings are in the schemas {some(homes)}. Pass --schema.")
-            schema = homes[0]
+                raise RecsqlError(
+                    f"Ratings are in the schemas {some(sorted(homes))}. Pass --schema."
+                )
+            (schema,) = homes
         self.schema: str = schema or current
         # Python names objects in full. Stored SQL leaves out the catalog, which is the file's
         # name, and a schema with a catalog's name, which DuckDB would find ambiguous.
         self.at = f"{sql.quoted(catalog)}.{sql.quoted(self.schema)}."
         bare = self.schema.lower() in ("main", "temp", "system", catalog.lower())
         self._within = "" if bare else f"{sql.quoted(self.schema)}."
-        self.ratings = f"{self.at}ratings"
-        self.sides = f"{self.at}recsql_sides"
+        self.ratings, self.sides = f"{self.at}ratings", f"{self.at}recsql_sides"
+        # A relation like `recsql_fit`: a fit that cannot be stored is held for the command.
+        self.fit_table = f"{self.at}recsql_fit"
 
-        self._refuse_hidden()
-        self.written = False
-        self.settings: Settings | None = None
-        if self.schema.lower() in map(str.lower, homes):
-            self.settings = self._read_settings()
-        elif not loading:
+        self._refuse_hidden([row.name for row in objects if row.temporary])
+        self._objects = self._own(objects)
+        self._macros_listed = False
+        self.exists = self.schema.lower() in map(str.lower, homes)
+        if not (self.exists or loading):
             where = f"The schema {self.schema}" if schema else session.path or "The database"
             raise RecsqlError(f"{where} holds no ratings of recsql's. Run `recsql load` first.")
+        self.settings, self._format = Settings(), FORMAT_VERSION
+        # The checksum of the ratings that each stored fit saw.
+        self.stamps: dict[FitName, str] = {}
+        if self.exists:
+            self._read()
 
-    @property
-    def current(self) -> Settings:
-        return self.settings or Settings()
+    def _own(self, objects: Iterable[Row]) -> dict[str, Row]:
+        schema = self.schema.lower()
+        return {
+            it.name: it for it in objects if it.schema_name.lower() == schema and not it.temporary
+        }
 
-    def _read_settings(self) -> Settings:
-        row = self.session.row(f"select * from {self.at}recsql_settings")
-        if row.format_version > FORMAT_VERSION:
-            raise RecsqlError(
-                f"This database has format {row.format_version}, from a newer recsql; "
-                f"this one reads format {FORMAT_VERSION}. Upgrade recsql."
+    def _read(self) -> None:
+        if "recsql_settings" in self._objects:
+            row = self.session.row(f"select * from {self.at}recsql_settings")
+            self.settings, self._format = formats.read_settings(row), row.format_version
+        if "recsql_fit" not in self._objects:
+            return
+        if "recsql_settings" not in self._objects:
+            self.session.messages.warn(
+                "recsql_settings is gone: the settings are the defaults again."
             )
-        stored = json.loads(row.settings)
-        return Settings(Split(**stored["split"]), Fit(**stored["fit"]))
+            del self._objects["recsql_fit"]
+            return
+        if self._format == 1:
+            self.fit_table = f"({sql.format_1_fit(self.at)})"
+        query = f"select id, fitted_on, checksum from {self.fit_table} where kind = 'stamp'"
+        self.stamps = {
+            (family, on): checksum for family, on, checksum in self.session.tuples(query)
+        }
 
-    def _refuse_hidden(self) -> None:
+    def _refuse_hidden(self, temporary: Sequence[str]) -> None:
         """A view that names `ratings` would read the caller's temporary table of that name."""
-        hiding = [row.name for row in self._objects if row.temporary]
+        hiding = [name for name in temporary if name not in formats.ADDED_NAMES]
         if hiding and not self._within:
             raise RecsqlError(
                 f"The temporary table or registered DataFrame {some(hiding)} hides recsql's own. "
                 "Rename it, or give recsql a schema of its own with --schema recsql."
             )
 
-    def refuse_foreign(self) -> None:
+    def _foreign(self) -> list[str]:
         """recsql replaces only what it made, which it knows by the comment.
 
         The shell's refit replaces `recsql_fit`, comment and all, so once the schema is recsql's,
         names that start with `recsql_` are too.
         """
-        foreign = [
-            row.name
-            for row in self._objects + self.session.rows(sql.existing_macros())
-            if row.schema_name.lower() == self.schema.lower()
-            and not row.temporary
-            and not (row.comment or "").startswith(sql.mark())
-            and not (self.settings and row.name.startswith("recsql_"))
+        if not self._macros_listed:
+            macros = self.session.rows(sql.existing_macros())
+            self._objects |= self._own(it for it in macros if it.name in sql.table_macros())
+            self._macros_listed = True
+        return [
+            name
+            for name, row in self._objects.items()
+            if not _is_marked(row) and not (self.exists and name.startswith("recsql_"))
         ]
-        if foreign:
+
+    def refuse_foreign(self) -> None:
+        kept = formats.ADDED_NAMES if self.exists else ()
+        if foreign := [name for name in self._foreign() if name not in kept]:
             raise RecsqlError(
                 f"The schema {self.schema} holds {some(foreign)}, which recsql did not create "
                 "and will not replace. Give recsql a schema of its own, such as --schema recsql."
             )
 
-    def is_current(self) -> bool:
-        return bool(self.session.value(f"select is_current from {self.at}recsql_status"))
+    def needs_upkeep(self, *, thorough: bool = False) -> bool:
+        """Whether the format is an older one, or an object is gone. Macros are slow to list."""
+        names = {*_relation_names()}
+        if thorough:
+            self._foreign()
+            names |= sql.table_macros().keys()
+        return self.exists and (self._format < FORMAT_VERSION or not names <= self._objects.keys())
 
-    def fitted(self, fitted_on: str) -> Mapping[str, Any]:
-        """A stored fit's relations, as the scoring macros take them."""
-        return dict(sql.stored_fit(self.at, fitted_on, self.current.fit.clip))
+    def upkeep(self) -> None:
+        """Brings the objects to this release's format, and makes again those that are gone."""
+        older = self._format < FORMAT_VERSION
+        self.write([], self.settings)
+        if older:
+            self.session.messages.note(f"Upgraded the database to format {FORMAT_VERSION}.")
 
-    def training_fit(self) -> Mapping[str, Any]:
-        """The stored training fit, for a command that cannot do without one."""
-        fitted = self.fitted("train")
-        if not self.session.count(fitted["model"]):
-            raise empty_side("train", self.current.split)
-        return fitted
+    def checksum(self) -> str:
+        return str(self.session.value(sql.checksum(self.ratings, self.sides)))
 
-    def write(self, changes: Sequence[str], settings: Settings) -> None:
-        """Makes the changes, and the views for the settings, in one transaction."""
-        session = self.session
+    def fitted(self, on: str) -> Fitted:
+        """The relations of the stored fits on these rows, as inline steps."""
+        steps = sql.stored_fit(self.fit_table, on)
+        families = (sql.families()[family] for family, rows in self.stamps if rows == on)
+        return {kind: steps[kind] for family in families for kind in family["relations"]}
+
+    def relation(self, on: str, kind: str) -> str:
+        return f"({sql.select_of(self.fitted(on)[kind])})"
+
+    def known(self, side: str) -> str:
+        """A relation of the users or the items that have ratings: their id, and `n_ratings`."""
+        return self.relation("all", side)
+
+    def scale(self) -> tuple[float, float]:
+        query = f"select scale_min, scale_max from {self.relation('all', 'model')}"
+        return self.session.tuples(query)[0]
+
+    def require_training_fit(self) -> None:
+        if not self.session.count(self.relation("train", "model")):
+            raise splitting.empty_side(self.session, "train", self.settings.split)
+
+    def unit(self) -> float:
+        """The width of the rating scale, against which differences count as rounding errors."""
+        low, high = self.scale()
+        return high - low or 1
+
+    def beside(self, *, joined: bool = False) -> Stored:
+        return Stored(self.ratings, self.sides, joined)
+
+    def split_ratings(
+        self, families: Iterable[str] = (), split: Split | None = None
+    ) -> SplitRatings:
+        """The stored ratings, under the stored split or another."""
+        split = split or self.settings.split
+        splitting.check_times(self.session, self.ratings, split)
+        return SplitRatings(self.session, self.ratings, split, self.sides, families)
+
+    def write(
+        self,
+        changes: Sequence[str],
+        settings: Settings,
+        stamps: dict[FitName, str] | None = None,
+        outcome: str = "",
+    ) -> None:
+        """Makes the changes in one transaction, and leaves every object as this release has it."""
+        session, at = self.session, self.at
         session.messages.progress("Storing")
-        with ExitStack() as after, session.transaction():
-            if self.settings is None:
-                session.execute(f"create schema if not exists {self.at[:-1]}")
-                session.execute(*sql.create_tables(self.at))
+        stamps = self.stamps if stamps is None else stamps
+        same = self.exists and (settings, stamps.keys()) == (self.settings, self.stamps.keys())
+        views = (
+            {} if same and not self.needs_upkeep(thorough=True) else self._views(settings, stamps)
+        )
+        with ExitStack() as after, session.transaction(outcome):
+            if not self.exists:
+                session.execute(f"create schema if not exists {at[:-1]}")
+            for name in sql.tables():
+                if name not in self._objects:
+                    session.execute(*sql.define_table(at, name))
+            if self._format < FORMAT_VERSION:
+                formats.migrate(session, at, self.schema)
             session.execute(*changes)
-            if settings != self.settings:
+            if views:
                 # DuckDB binds a new macro by the search path, not by the macro's own schema.
                 path = session.value("select current_setting('search_path')")
                 after.callback(session.set, {"search_path": path})
-                session.set({"search_path": self.at[:-1]})
-                stored = json.dumps(asdict(settings))
-                session.execute(
-                    *sql.create_views(self.at, self._within, settings, stored, FORMAT_VERSION)
-                )
-        self.settings, self.written = settings, True
+                session.set({"search_path": at[:-1]})
+                session.execute(*(it for statements in views.values() for it in statements))
+        for name in *sql.tables(), *views:
+            self._objects.setdefault(name, Row(comment=sql.mark()))
+        self.exists, self.settings, self.stamps = True, settings, stamps
+        self._format, self.fit_table = FORMAT_VERSION, f"{at}recsql_fit"
+
+    def _views(self, settings: Settings, fits: Collection[FitName]) -> dict[str, list[str]]:
+        refinement = numbered.refinement(self._within, settings.options, sorted(fits))
+        text, foreign = formats.settings_text(settings), self._foreign()
+        views = sql.define_views(
+            self.at, self._within, settings.options, text, FORMAT_VERSION, refinement
+        )
+        return {name: statements for name, statements in views.items() if name not in foreign}

@@ -5,34 +5,24 @@
 {% macro script(source, schema, options) %}
 {% set at = recsql.dotted(schema) ~ "." %}
 {% set prefix = at ~ "recsql_step_" %}
-{% set results = recsql.results(prefix, options) %}
-{% set steps = recsql.split_steps(recsql.dotted(source), prefix, options)
-    + recsql.side_fit_steps(prefix, "all", options)
-    + recsql.side_fit_steps(prefix, "train", options) %}
-{% for name, result in results.items() if "sql" in result %}
-    {% do result.update({"table": prefix ~ name}) %}
-    {% do steps.append(recsql.step(result.table, result.about, result.sql)) %}
+{% set results = {} %}
+{% for name, result in recsql.table_results(recsql.dotted(source), prefix, options).items() %}
+    {% do results.update({name: recsql.result_step(prefix ~ "new_" ~ name, result)}) %}
 {% endfor %}
 
 {% set statements = recsql.opening(schema) + recsql.ownership_checks(schema, results | list) %}
 {% do statements.insert(0, recsql.preamble(options) ~ "\n" ~ statements.pop(0)) %}
-{% set standing = [] %}
-{% for step in steps %}
-    {% do statements.extend(recsql.explained(step.about, recsql.build_table(step.name, step.sql))) %}
-    {% do standing.append(step.name) %}
+{% for step in recsql.plan(results.values() | list) %}
+    {% do statements.extend(recsql.explained(step.about, recsql.build_table(step.name, recsql.select_of(step)))) %}
     {% for name in step.frees %}
         {% do statements.append("drop table " ~ name) %}
-        {% do standing.remove(name) %}
     {% endfor %}
 {% endfor %}
-{% for name, result in results.items() %}
-    {% do statements.extend(recsql.explained("Publish " ~ name ~ ".", recsql.publish(result.table, at ~ name))) %}
+{% for name, step in results.items() %}
+    {% set published = recsql.publish(step.name, at ~ name) + ["drop table if exists " ~ step.name] %}
+    {% do statements.extend(recsql.explained("Publish " ~ name ~ ".", published)) %}
 {% endfor %}
-{% set drops = [] %}
-{% for name in standing %}
-    {% do drops.append("drop table if exists " ~ name) %}
-{% endfor %}
-{% do return(statements + recsql.explained("Remove the scratch tables.", drops) + recsql.closing()) %}
+{% do return(statements + recsql.closing()) %}
 {% endmacro %}
 
 

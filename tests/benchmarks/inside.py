@@ -9,11 +9,10 @@ import duckdb
 import pandas as pd
 
 import recsql
-from recsql.engine.connection import Resources
 from recsql.engine.session import Session
 from recsql.messages import Messages
 from recsql.reading.staging import Staging
-from recsql.settings import Reading
+from recsql.settings import Reading, Resources
 from recsql.templates import sql
 
 

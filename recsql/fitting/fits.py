@@ -1,0 +1,60 @@
+"""The steps of the models' fits on numbered ratings."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+from recsql.engine.execution import Step
+from recsql.fitting.ratings import SplitRatings
+from recsql.templates import numbered
+
+# A step for each relation of some fits.
+Fitted: TypeAlias = Mapping[str, Step]
+
+
+class Fits:
+    """The fits `on` all ratings, or on the training side of `rows`: by default, of the split.
+
+    A family whose relations are among the `stored` ones, which go by id, is not fitted again.
+    """
+
+    def __init__(
+        self,
+        ratings: SplitRatings,
+        options: Mapping[str, Any],
+        on: str = "train",
+        *,
+        rows: str = "",
+        stored: Fitted | None = None,
+    ) -> None:
+        self.session, self.options = ratings.session, options
+        self.numbering, self._stored = ratings.numbering, stored or {}
+        self.prefix = self.session.prefix()
+        self.split_ratings: Step = numbered.given(rows or ratings.table)
+        seen = self.split_ratings
+        if on == "train":
+            seen = numbered.side_step(f"{self.prefix}training", seen, "train", ratings.columns)
+        keys = {f"{side}_keys": step for side, step in self.numbering.hash_keys().items()}
+        self.data: Mapping[str, Step] = {"ratings": seen, **keys}
+        self._fitted: dict[str, Step] = {}
+
+    def of(self, families: Iterable[str]) -> Fitted:
+        for name in families:
+            family = numbered.families()[name]
+            relations = family["relations"]
+            if relations.keys() <= self._fitted.keys():
+                continue
+            if relations.keys() <= self._stored.keys():
+                for kind, columns in relations.items():
+                    self._fitted[kind] = self.numbering.recoded(self._stored[kind], columns)
+            else:
+                known = self.of(family["needs"])
+                self._fitted |= numbered.fit_steps(
+                    [name], self.data, known, self.prefix, self.options
+                )
+        return self._fitted
+
+    def scored(self, models: list[str], pairs: Step | None = None) -> Step:
+        """The `pairs`, by default every rating, with these models' scores."""
+        fitted = self.of(numbered.families_for(models))
+        prefix = self.session.prefix()
+        return numbered.scored(pairs or self.split_ratings, models, self.data, fitted, prefix)  # type: ignore[no-any-return]
