@@ -31,8 +31,12 @@ class Recommender:
         ignore: str | int | Iterable[str | int] = (),
         missing: str | float | Iterable[str | float] = (),
         time_format: str | None = None,
+        encoding: str | None = None,
+        implicit: bool = False,
         test: Source | None = None,
         items: Source | None = None,
+        items_id: str | int | None = None,
+        items_title: str | int | None = None,
         table: str | None = None,
         append: bool = False,
         replace: bool = False,
@@ -65,8 +69,12 @@ class Recommender:
             ignore: Leave out a column. Repeatable.
             missing: A cell that means "not rated". Repeatable.
             time_format: How times are written, such as "%d/%m/%Y".
+            encoding: The text's encoding, such as cp1251.
+            implicit: Purchases, plays or clicks: a pair's counts, or its rows, add up.
             test: Test ratings; the other files are then the training ratings.
             items: The items' titles and other columns.
+            items_id: The column of --items that holds the ids.
+            items_title: The column of --items that holds the titles.
             table: Read a table or view of the database.
             append: Add to the ratings in the database.
             replace: Replace the ratings in the database.
@@ -100,8 +108,12 @@ class Recommender:
         ignore: str | int | Iterable[str | int] = (),
         missing: str | float | Iterable[str | float] = (),
         time_format: str | None = None,
+        encoding: str | None = None,
+        implicit: bool = False,
         test: Source | None = None,
         items: Source | None = None,
+        items_id: str | int | None = None,
+        items_title: str | int | None = None,
         table: str | None = None,
         append: bool = False,
         replace: bool = False,
@@ -122,8 +134,12 @@ class Recommender:
             ignore: Leave out a column. Repeatable.
             missing: A cell that means "not rated". Repeatable.
             time_format: How times are written, such as "%d/%m/%Y".
+            encoding: The text's encoding, such as cp1251.
+            implicit: Purchases, plays or clicks: a pair's counts, or its rows, add up.
             test: Test ratings; the other files are then the training ratings.
             items: The items' titles and other columns.
+            items_id: The column of --items that holds the ids.
+            items_title: The column of --items that holds the titles.
             table: Read a table or view of the database.
             append: Add to the ratings in the database.
             replace: Replace the ratings in the database.
@@ -208,6 +224,8 @@ class Recommender:
         ignore: str | int | Iterable[str | int] = (),
         missing: str | float | Iterable[str | float] = (),
         time_format: str | None = None,
+        encoding: str | None = None,
+        implicit: bool = False,
     ) -> DataFrame:
         """The predicted rating and its parts, for a user and an item, or for each row of `pairs`.
 
@@ -230,6 +248,8 @@ class Recommender:
             ignore: Leave out a column. Repeatable.
             missing: A cell that means "not rated". Repeatable.
             time_format: How times are written, such as "%d/%m/%Y".
+            encoding: The text's encoding, such as cp1251.
+            implicit: Purchases, plays or clicks: a pair's counts, or its rows, add up.
         """
 
     def recommend(
@@ -252,6 +272,8 @@ class Recommender:
         ignore: str | int | Iterable[str | int] = (),
         missing: str | float | Iterable[str | float] = (),
         time_format: str | None = None,
+        encoding: str | None = None,
+        implicit: bool = False,
     ) -> DataFrame:
         """The best `n` unrated items for some users, for `all`, or for those of new `ratings`.
 
@@ -273,6 +295,8 @@ class Recommender:
             ignore: Leave out a column. Repeatable.
             missing: A cell that means "not rated". Repeatable.
             time_format: How times are written, such as "%d/%m/%Y".
+            encoding: The text's encoding, such as cp1251.
+            implicit: Purchases, plays or clicks: a pair's counts, or its rows, add up.
         """
 
     def tune(
@@ -318,6 +342,8 @@ class Recommender:
         ignore: str | int | Iterable[str | int] = (),
         missing: str | float | Iterable[str | float] = (),
         time_format: str | None = None,
+        encoding: str | None = None,
+        implicit: bool = False,
     ) -> DataFrame:
         """How far each bias moves between training fits, the least stable first.
 
@@ -341,6 +367,8 @@ class Recommender:
             ignore: Leave out a column. Repeatable.
             missing: A cell that means "not rated". Repeatable.
             time_format: How times are written, such as "%d/%m/%Y".
+            encoding: The text's encoding, such as cp1251.
+            implicit: Purchases, plays or clicks: a pair's counts, or its rows, add up.
         """
 
     def report(
@@ -412,8 +440,12 @@ def run(
     ignore: str | int | Iterable[str | int] = (),
     missing: str | float | Iterable[str | float] = (),
     time_format: str | None = None,
+    encoding: str | None = None,
+    implicit: bool = False,
     test: Source | None = None,
     items: Source | None = None,
+    items_id: str | int | None = None,
+    items_title: str | int | None = None,
     table: str | None = None,
     append: bool = False,
     replace: bool = False,
@@ -448,8 +480,12 @@ def run(
         ignore: Leave out a column. Repeatable.
         missing: A cell that means "not rated". Repeatable.
         time_format: How times are written, such as "%d/%m/%Y".
+        encoding: The text's encoding, such as cp1251.
+        implicit: Purchases, plays or clicks: a pair's counts, or its rows, add up.
         test: Test ratings; the other files are then the training ratings.
         items: The items' titles and other columns.
+        items_id: The column of --items that holds the ids.
+        items_title: The column of --items that holds the titles.
         table: Read a table or view of the database.
         append: Add to the ratings in the database.
         replace: Replace the ratings in the database.

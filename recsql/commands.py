@@ -45,7 +45,7 @@ Rows = TypeVar("Rows")
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 # The options of `Reading` that a file of pairs takes too.
-OF_PAIRS = ("user", "item", "header", "sheet", "ignore")
+OF_PAIRS = ("user", "item", "header", "sheet", "ignore", "encoding")
 
 
 def command(method: Method) -> Method:
@@ -93,11 +93,11 @@ class Commands(ABC, Generic[Rows]):
                 return self._deliver(load.summary)
         refuse(
             options,
-            [*Reading.declared(), "test", "replace"],
+            [*Reading.declared("encoding"), "test", "replace"],
             "is for ratings, and none were given.",
         )
         with self._writing("load", loads=True) as store:
-            return self._deliver(loading.load_items(store, how.items, merge=how.append))
+            return self._deliver(loading.load_items(store, how, request.reading.encoding))
 
     @command
     def run(self, *sources: Source, **options: Any) -> Rows:

@@ -42,7 +42,7 @@ class Kind:
         return word
 
     def checked(self, name: str, value: object) -> Any:
-        with suppress(TypeError, ValueError, OverflowError):
+        with suppress(TypeError, ValueError, OverflowError, LookupError):
             if self.accepts(value):
                 return self.plain(value)
         shown = type(value).__name__ if hasattr(value, "columns") else repr(value)

@@ -76,6 +76,13 @@ SIZE = Kind(
     metavar="SIZE",
 )
 
+ENCODING = Kind(
+    "str",
+    "the name of an encoding, such as cp1251",
+    lambda name: isinstance(name, str) and "".encode(name) is not None,
+    metavar="NAME",
+)
+
 
 def _in_utc(value: object) -> str:
     moment = datetime.fromisoformat(str(value))
@@ -149,7 +156,17 @@ class Reading(Values):
         None, text("FORMAT"), 'How times are written, such as "%d/%m/%Y".'
     )
 
+    encoding: str | None = option(
+        None, ENCODING, "The text's encoding, such as cp1251.", "found out"
+    )
+    implicit: bool = option(
+        False, FLAG, "Purchases, plays or clicks: a pair's counts, or its rows, add up."
+    )
+
     def check(self) -> None:
+        if self.implicit:
+            refuse(vars(self), ["scale"], "is for ratings, so it goes without --implicit.")
+            require(self.duplicates == Values.duplicates, "With --implicit, duplicates add up.")
         require(
             not self.wide or (self.item is None and self.rating is None),
             "--wide takes its items from the columns, so it goes without --item and --rating.",
@@ -162,12 +179,18 @@ class Loading(Options):
 
     test: Any = option(None, SOURCE, "Test ratings; the other files are then the training ratings.")
     items: Any = option(None, SOURCE, "The items' titles and other columns.")
+    items_id: Column | None = option(None, COLUMN, "The column of --items that holds the ids.")
+    items_title: Column | None = option(
+        None, COLUMN, "The column of --items that holds the titles."
+    )
     table: str | None = option(None, NAME, "Read a table or view of the database.")
     append: bool = option(False, FLAG, "Add to the ratings in the database.")
     replace: bool = option(False, FLAG, "Replace the ratings in the database.")
 
     def check(self) -> None:
         require(not (self.append and self.replace), "Pass --append or --replace, not both.")
+        if self.items is None:
+            refuse(vars(self), ["items_id", "items_title"], "names a column of --items.")
 
 
 @dataclass(frozen=True)

@@ -69,8 +69,9 @@ class Intake:
         rows = sql.in_order(onto.ratings if onto else None, staging.table)
         source = f"({rows})" if onto else staging.table
         self.ratings = SplitRatings(session, source, split, sides, families)
-        self.repeated = duplicates.settle(self.ratings, rows, reading.duplicates)
-        if self.repeated:
+        policy = "sum" if staging.implicit else reading.duplicates
+        self.repeated = duplicates.settle(self.ratings, rows, policy)
+        if self.repeated and not staging.implicit:
             duplicates.check(session, self.repeated, reading.duplicates)
             kept = "their mean" if reading.duplicates == "mean" else "the latest"
             session.messages.note(

@@ -5,15 +5,15 @@ from recsql.errors import RecsqlError
 from recsql.messages import count, quote
 from recsql.reading.grid import Grid
 from recsql.reading.layout import Columns
-from recsql.reading.sources import UNAIDED, Source, open_source
+from recsql.reading.sources import UNAIDED, open_source
 from recsql.reading.vocabulary import plain
-from recsql.settings import Reading
+from recsql.settings import Loading, Reading
 from recsql.templates import sql
 
 
-def read(session: Session, source: Source) -> str:
+def read(session: Session, loading: Loading, encoding: str | None) -> str:
     """A scratch table of (item_id, title, ...), with numbers as numbers."""
-    grid = open_source(session, source, UNAIDED, columns=2)
+    grid = open_source(session, loading.items, UNAIDED, columns=2)
     if grid.from_text:
         query = f"select row_index, extra from {grid.relation} where extra is not null limit 1"
         for index, extra in session.tuples(query):

@@ -71,6 +71,8 @@ class Staging:
         # The columns of the ids in the first long source: their headings, or their positions.
         self.columns: dict[str, Column] = {}
         self._timed = False
+        # Whether the rows are purchases or plays, whose `rating` is a count.
+        self.implicit = reading.implicit
 
     def add(self, source: Source, side: str | None = None, *, one_user: bool = False) -> None:
         """Stages a source, all of it on one `side` of the split if that is given."""

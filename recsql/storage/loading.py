@@ -66,7 +66,11 @@ class Load:
         self.settings = replace(after, columns=self._intake.staging.columns)
         if self._adding and request.gives_split:
             _check_sides(session, self.ratings.source, self.ratings.sides)
-        self._listed = None if loading.items is None else items.read(session, loading.items)
+        self._listed = (
+            None
+            if loading.items is None
+            else items.read(session, loading, request.reading.encoding)
+        )
         repeated, sizes = self._intake.repeated, self.ratings.numbering.sizes
         passed_over = self._intake.staging.missing, repeated.dropped if repeated else 0
         self.summary = _summary(session, self.ratings.table, *sizes.values(), *passed_over)
@@ -108,13 +112,13 @@ class Load:
         store.write(changes, self.settings, stamps, "The ratings were stored.")
 
 
-def load_items(store: Store, source: Source, *, merge: bool) -> str:
+def load_items(store: Store, loading: Loading, encoding: str | None) -> str:
     """Stores the items alone. Returns the query for the row of `load`."""
     session = store.session
     require(store.exists, "There are no ratings yet. Name a ratings file too.")
-    listed = items.read(session, source)
+    listed = items.read(session, loading, encoding)
     rated = session.table(f"select distinct item_id as id from {store.ratings}")
-    changes = _item_changes(store, listed, rated, merge)
+    changes = _item_changes(store, listed, rated, loading.append)
     store.write(changes, store.settings, outcome="The items were stored.")
     users = session.value(f"select count(distinct user_id) from {store.ratings}")
     return _summary(session, store.ratings, users, session.count(rated))
