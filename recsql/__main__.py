@@ -1,9 +1,11 @@
 """The process: its signals and its standard streams. It imports little until Ctrl-C is in hand."""
 
+import atexit
 import gc
 import os
 import signal
 import sys
+from contextlib import suppress
 
 INTERRUPTED = 130
 
@@ -23,7 +25,7 @@ def main() -> None:
             sys.__unraisablehook__(unraisable)
         signal.signal(signal.SIGINT, interrupt)
 
-    # A command is short-lived: collecting garbage, as it runs or ends, costs more than it frees.
+    # A command is short-lived: collecting garbage, as it runs, costs more than it frees.
     gc.disable()
     sys.unraisablehook = pass_on
     code = None
@@ -41,8 +43,12 @@ def main() -> None:
         if code is None:
             code = INTERRUPTED
             os.write(2, b"Interrupted. Nothing was stored.\n")
-    gc.freeze()
-    sys.exit(code)
+    # All is closed and flushed, so the interpreter need not take itself apart.
+    atexit._run_exitfuncs()
+    for stream in sys.stdout, sys.stderr:
+        with suppress(OSError):
+            stream.flush()
+    os._exit(code)
 
 
 def _open_streams() -> None:

@@ -58,7 +58,10 @@ def connect(
 
     A file that does not exist is created by the first `load`.
     """
-    resources, read_only = Resources(threads, memory_limit), FLAG.checked("read_only", read_only)
+    resources, read_only = (
+        Resources(threads=threads, memory_limit=memory_limit),
+        FLAG.checked("read_only", read_only),
+    )
     return Recommender(Session(database, resources, Messages(), read_only=read_only), schema)
 
 

@@ -6,9 +6,9 @@ import math
 import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, fields
+from dataclasses import FrozenInstanceError, dataclass, field, fields
 from numbers import Integral, Real
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 from recsql.errors import UsageError
 
@@ -179,14 +179,33 @@ def option(default: Any, kind: Kind, about: str, otherwise: str = "") -> Any:
     return field(default=default, metadata={"kind": kind, "about": about, "otherwise": otherwise})
 
 
-@dataclass(frozen=True)
+@dataclass_transform(frozen_default=True, kw_only_default=True)
 class Options:
-    """Options that belong together. Making one checks them."""
+    """Options that belong together: each subclass is a frozen dataclass, checked when it is made.
 
-    def __post_init__(self) -> None:
+    The methods are written here, because generating them for each class would slow every start.
+    """
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    def __init_subclass__(cls) -> None:
+        dataclass(init=False, repr=False, eq=False)(cls)
+
+    def __init__(self, **given: Any) -> None:
         for name, declared in self.declared().items():
-            vars(self)[name] = declared.checked(getattr(self, name))
+            vars(self)[name] = declared.checked(given.pop(name, declared.default))
+        if given:
+            raise TypeError(f"{type(self).__name__} has no option {next(iter(given))}.")
         self.check()
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise FrozenInstanceError(name)
+
+    def __eq__(self, other: object) -> bool:
+        return type(self) is type(other) and vars(self) == vars(other)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({vars(self)})"
 
     def check(self) -> None:
         """Refuses options that do not go together."""

@@ -107,7 +107,6 @@ def name_parts(name: str) -> list[str]:
     return re.findall(r'"(?:[^"]|"")+"|[^.]+', name)
 
 
-@dataclass(frozen=True)
 class Resources(Options):
     """What DuckDB may use."""
 
@@ -118,7 +117,6 @@ class Resources(Options):
         return {name: value for name, value in vars(self).items() if value is not None}
 
 
-@dataclass(frozen=True)
 class Values(Options):
     """What counts as a rating, in a file or in a warehouse."""
 
@@ -132,7 +130,6 @@ def _column(role: str) -> Any:
     return option(None, COLUMN, f"The {role} column: a name, or a position from 1.")
 
 
-@dataclass(frozen=True)
 class Reading(Values):
     """How a file or table is read."""
 
@@ -173,7 +170,6 @@ class Reading(Values):
         )
 
 
-@dataclass(frozen=True)
 class Loading(Options):
     """What a load reads besides its files, and what becomes of the stored ratings."""
 
@@ -193,7 +189,6 @@ class Loading(Options):
             refuse(vars(self), ["items_id", "items_title"], "names a column of --items.")
 
 
-@dataclass(frozen=True)
 class Split(Options):
     """Which ratings are held out."""
 
@@ -233,14 +228,12 @@ class Split(Options):
         return split
 
 
-@dataclass(frozen=True)
 class Iteration(Options):
     iterations: int = option(10, whole(1, 1000), "Iterations of the refinement.")
     recenter: bool = option(True, SWITCH, "Recenter after each iteration.")
     clip: bool = option(True, SWITCH, "Clip predictions to the scale.")
 
 
-@dataclass(frozen=True)
 class Fit(Iteration):
     """How the models are fitted."""
 
@@ -263,7 +256,6 @@ class Settings:
         return vars(self.split) | vars(self.fit) | {"scale": self.scale}
 
 
-@dataclass(frozen=True)
 class Evaluation(Options):
     folds: int | None = option(
         None, whole(2, MAX_FOLDS, "K"), "Cross-validate over K folds of all ratings."
@@ -271,28 +263,23 @@ class Evaluation(Options):
     segments: bool = option(False, FLAG, "Part the test rows by known and unseen users and items.")
 
 
-@dataclass(frozen=True)
 class Running(Options):
     report: Any = option(None, PATH, "Also write the HTML report.")
 
 
-@dataclass(frozen=True)
 class WhichFit(Options):
     train: bool = option(False, FLAG, "From the fit on the training rows.")
 
 
-@dataclass(frozen=True)
 class NewUsers(Options):
     ratings: Any = option(None, SOURCE, "Ratings of new users, who are not stored.")
 
 
-@dataclass(frozen=True)
 class Predicting(NewUsers):
     pairs: Any = option(None, SOURCE, "A file of users and items; one row out per row in.")
     model: str = option(DEFAULT_MODEL, RATING_MODEL, "The model.")
 
 
-@dataclass(frozen=True)
 class Ranking(Options):
     """Which items are recommended."""
 
@@ -301,7 +288,6 @@ class Ranking(Options):
     model: str = option(DEFAULT_MODEL, choice(*MODELS), "The model.")
 
 
-@dataclass(frozen=True)
 class Recommending(Ranking, NewUsers):
     all: bool = option(False, FLAG, "For every user.")
 
@@ -313,7 +299,6 @@ def _lambdas(side: str) -> Any:
     return option(None, axis(LAMBDA), f"The {side} lambdas to try.", "five round the automatic one")
 
 
-@dataclass(frozen=True)
 class Search(Options):
     """What `tune` compares."""
 
@@ -337,7 +322,6 @@ class Search(Options):
         )
 
 
-@dataclass(frozen=True)
 class Comparison(Options):
     """Which fits `stability` compares."""
 
@@ -351,7 +335,6 @@ class Comparison(Options):
         )
 
 
-@dataclass(frozen=True)
 class Script(Values):
     """The columns of a warehouse table, and where its results go."""
 

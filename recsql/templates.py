@@ -35,7 +35,7 @@ def macro_files(folder: Path = SQL) -> dict[str, str]:
     files: dict[str, str] = {}
     for path in sorted(folder.rglob("*.sql")):
         file = path.relative_to(folder).as_posix()
-        for name in re.findall(r"{%-? *macro +(\w+)", path.read_text(encoding="utf-8")):
+        for name in re.findall(r"{%-? macro (\w+)", path.read_text(encoding="utf-8")):
             if name in files:
                 raise RuntimeError(f"The macro {name} is in both {files[name]} and {file}.")
             files[name] = file
@@ -51,6 +51,25 @@ def _compiled(dialect: str) -> jinja2.BytecodeCache | None:
     return jinja2.FileSystemBytecodeCache(str(folder), f"{dialect}-%s.jinja")
 
 
+@cache
+def _environment(dialect: str) -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(SQL),
+        bytecode_cache=_compiled(dialect),
+        extensions=["jinja2.ext.do"],
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals |= {
+        "return": _return,
+        "target": SimpleNamespace(type=dialect),
+        "exceptions": SimpleNamespace(raise_compiler_error=_refuse),
+    }
+    return environment
+
+
 class Macros:
     """The `recsql` namespace of the macros, for one engine: `Macros("duckdb").id_keys(...)`.
 
@@ -59,28 +78,16 @@ class Macros:
 
     def __init__(self, dialect: str, *variants: str) -> None:
         self._variants = variants
-        self._environment = jinja2.Environment(
-            loader=jinja2.FileSystemLoader(SQL),
-            bytecode_cache=_compiled(dialect),
-            extensions=["jinja2.ext.do"],
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            auto_reload=False,
+        self._module = cache(
+            lambda file: _environment(dialect).get_template(file).make_module({"recsql": self})
         )
-        self._environment.globals |= {
-            "recsql": self,
-            "return": _return,
-            "target": SimpleNamespace(type=dialect),
-            "exceptions": SimpleNamespace(raise_compiler_error=_refuse),
-        }
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         files = macro_files()
         if name not in files:
             raise AttributeError(name)
         chosen = next((it for way in self._variants if (it := f"{way}__{name}") in files), name)
-        macro = getattr(self._environment.get_template(files[chosen]).module, chosen)
+        macro = getattr(self._module(files[chosen]), chosen)
 
         def call(*args: object, **kwargs: object) -> object:
             try:

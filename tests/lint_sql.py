@@ -48,7 +48,7 @@ def rendered():
                 yield dialect, checker, statement
     checker, options = (
         linter("duckdb", NOT_FOR_VIEWS),
-        Settings(Split("given"), Fit(iterations=2)).options,
+        Settings(Split(by="given"), Fit(iterations=2)).options,
     )
     fits = [(family, on) for on in ("all", "train") for family in sql.families()]
     views = sql.define_views("", "", options, "{}", 1, numbered.refinement("", options, fits))

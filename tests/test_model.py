@@ -55,6 +55,12 @@ def test_equals_numpy(loaded, ratings, settings):
     assert biases(loaded, "item", "std_error") == pytest.approx(dict(errors))
 
 
+def test_ids_cut_into_spans_give_the_same_fit(db, ratings, monkeypatch):
+    monkeypatch.setattr("recsql.fitting.numbering.MAX_SPAN", 9)
+    db.load(ratings)
+    assert biases(db, "user") == pytest.approx(dict(oracle.fit(ratings).users), abs=1e-10)
+
+
 def test_equals_surprise(db, movielens_ratings):
     # Surprise updates the items first, so the sides change places.
     db.load(movielens_ratings, user="item_id", item="user_id")

@@ -60,7 +60,9 @@ class Stability:
         request = Request(
             [source], replace(reading, scale=reading.scale or self.store.settings.scale)
         )
-        ratings = Intake(self.session, request, Split("given"), stored=self.store.beside()).ratings
+        ratings = Intake(
+            self.session, request, Split(by="given"), stored=self.store.beside()
+        ).ratings
         if not self.session.count(f"{ratings.table} where split = 'train'"):
             raise RecsqlError("The second split has no training rows.")
         return self._fit(ratings)

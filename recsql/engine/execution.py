@@ -60,10 +60,11 @@ def in_parallel(session: Session, work: Callable[[Session, slice], Result]) -> l
 
     def job(worker: int) -> Result:
         with sessions[worker].command("tune"):
+            # For a grid's wide rows, a hash table is the faster way to group.
+            sessions[worker].set({"perfect_ht_threshold": 0})
             return work(sessions[worker], slice(worker, None, workers))
 
-    # Without statistics DuckDB groups by hash table, the faster way for a grid's wide rows.
-    with _lean(session, USEFUL_PASSES - {"statistics_propagation"}), ExitStack() as stack:
+    with _lean(session, USEFUL_PASSES), ExitStack() as stack:
         cursors = [stack.enter_context(session.connection.cursor()) for _ in range(workers)]
         sessions = [Session(cursor, Resources(), session.messages) for cursor in cursors]
         pool = stack.enter_context(ThreadPoolExecutor(workers))

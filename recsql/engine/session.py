@@ -94,6 +94,8 @@ class Session:
         self._name = ""
         # What the command has stored so far, in words, for when it ends early.
         self.outcome = ""
+        # Whether the command found the database with nothing in it, as it had just been made.
+        self.is_new = False
 
     @property
     def connection(self) -> duckdb.DuckDBPyConnection:
@@ -127,7 +129,7 @@ class Session:
         self, name: str = "", *, write: bool = False, create: bool = False
     ) -> Iterator[None]:
         """The scope of one command. A file that it creates stays only if it stores something."""
-        created, self._name = None, name
+        created, self._name, was_open = None, name, self._connection is not None
         self.outcome = unchanged = (
             f"Nothing was {'loaded' if create else 'stored'}." if write else ""
         )
@@ -138,6 +140,7 @@ class Session:
                 self._pin()
                 # Only now is the file locked. Until then, another process may have filled it.
                 created = self.path if new and not self.count("duckdb_tables()") else None
+                self.is_new = bool(created) or not (self.path or self.borrowed or was_open)
                 if write:
                     self.make_writable()
                 yield
@@ -191,7 +194,8 @@ class Session:
     def _restore(self, settings: Mapping[str, object]) -> None:
         # After an interrupt the caller's transaction may refuse every statement.
         with suppress(duckdb.Error):
-            if self._connection is not None and not self._closed:
+            # A shared session ends with its one command.
+            if self._connection is not None and not self._closed and not self._shared:
                 self.drop(*self._scratch)
                 self.set(settings)
 
@@ -278,8 +282,9 @@ class Session:
         return table
 
     def drop(self, *names: str) -> None:
+        if names:
+            self.execute("; ".join(f"drop table if exists temp.main.{name}" for name in names))
         for name in names:
-            self.execute(f"drop table if exists temp.main.{name}")
             self._scratch.remove(name)
 
     def scratch_file(self) -> Path:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from recsql.engine.session import Session
 from recsql.errors import RecsqlError
+from recsql.fitting.numbering import spans
 from recsql.fitting.ratings import SplitRatings
 from recsql.messages import count, quote
 from recsql.templates import sql
@@ -60,8 +61,7 @@ def _repeaters(ratings: SplitRatings) -> str:
     # Several passes over a share of the users each are faster than one, in far less memory.
     passes = min(bits // BITS_PER_PASS if dense else rows // ROWS_PER_PASS, MAX_PASSES - 1) + 1
     repeaters = ""
-    for done in range(passes):
-        first, last = users * done // passes + 1, users * (done + 1) // passes
+    for first, last in spans(users, passes):
         share = f"(select * from {table} where user_id between {first} and {last})"
         query = sql.repeaters_by_bitmap(share, items) if dense else sql.repeaters_by_count(share)
         repeaters = session.gather(repeaters, query)

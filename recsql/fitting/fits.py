@@ -34,7 +34,7 @@ class Fits:
         if on == "train":
             seen = numbered.side_step(f"{self.prefix}training", seen, "train", ratings.columns)
         keys = {f"{side}_keys": step for side, step in self.numbering.hash_keys().items()}
-        self.data: Mapping[str, Step] = {"ratings": seen, **keys}
+        self.data: Mapping[str, Step] = {"ratings": {**seen, "spans": self.numbering.spans}, **keys}
         self._fitted: dict[str, Step] = {}
 
     def of(self, families: Iterable[str]) -> Fitted:

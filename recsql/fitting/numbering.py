@@ -5,6 +5,14 @@ from recsql.engine.session import Session
 from recsql.templates import numbered
 
 SIDES = ("user", "item")
+# See sql/duckdb/speed/spans.sql. Each span costs a scan, so beyond a few a hash table is faster.
+MAX_SPAN = 1_000_000
+MAX_SPANS = 8
+
+
+def spans(size: int, parts: int) -> list[tuple[int, int]]:
+    """The numbers 1..size as even spans, each its first and last."""
+    return [(size * part // parts + 1, size * (part + 1) // parts) for part in range(parts)]
 
 
 class Numbering:
@@ -19,6 +27,11 @@ class Numbering:
             side: session.table(numbered.numbered_keys(ratings, side, seed)) for side in SIDES
         }
         self.sizes = {side: session.count(keys) for side, keys in self.keys.items()}
+        self.spans = {
+            side: spans(size, -(-size // MAX_SPAN))
+            for side, size in self.sizes.items()
+            if MAX_SPAN < size <= MAX_SPAN * MAX_SPANS
+        }
         self.steps: dict[str, Step] = {side: numbered.given(it) for side, it in self.keys.items()}
 
     def hash_keys(self) -> dict[str, Step]:

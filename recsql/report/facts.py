@@ -57,8 +57,7 @@ def gather(store: Store) -> Facts:
     fits = Fits(ratings, settings.options, stored=store.fitted("train"))
 
     # The stored fit keeps only its last change, so the iterations are made again.
-    lambdas = {"": (settings.fit.lambda_user, settings.fit.lambda_item)}
-    states = numbered.bias_iterations(fits.data["ratings"], session.prefix(), fits.options, lambdas)
+    states = numbered.bias_states(fits.data["ratings"], session.prefix(), fits.options)
     changes = run(session, [state["change"] for state in states[1:]], "Tracing the fit")
     model = session.row(f"select * from {store.relation('train', 'model')}")
     tested = numbered.given(f"(select * from {ratings.table} where split = 'test')")

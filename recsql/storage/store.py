@@ -38,9 +38,8 @@ class Store:
         require(schema != "", "--schema needs a name.")
         self.session = session
         catalog, current = session.tuples("select current_database(), current_schema()")[0]
-        objects = [
-            it for it in session.rows(sql.existing_objects()) if it.name in _relation_names()
-        ]
+        listed = [] if session.is_new else session.rows(sql.existing_objects())
+        objects = [row for row in listed if row.name in _relation_names()]
         homes = {
             row.schema_name
             for row in objects
@@ -65,7 +64,7 @@ class Store:
 
         self._refuse_hidden([row.name for row in objects if row.temporary])
         self._objects = self._own(objects)
-        self._macros_listed = False
+        self._macros_listed = session.is_new
         self.exists = self.schema.lower() in map(str.lower, homes)
         if not (self.exists or loading):
             where = f"The schema {self.schema}" if schema else session.path or "The database"
@@ -136,11 +135,13 @@ class Store:
 
     def needs_upkeep(self, *, thorough: bool = False) -> bool:
         """Whether the format is an older one, or an object is gone. Macros are slow to list."""
+        if not self.exists:
+            return False
         names = {*_relation_names()}
         if thorough:
             self._foreign()
             names |= sql.table_macros().keys()
-        return self.exists and (self._format < FORMAT_VERSION or not names <= self._objects.keys())
+        return self._format < FORMAT_VERSION or not names <= self._objects.keys()
 
     def upkeep(self) -> None:
         """Brings the objects to this release's format, and makes again those that are gone."""
@@ -154,7 +155,7 @@ class Store:
 
     def fitted(self, on: str) -> Fitted:
         """The relations of the stored fits on these rows, as inline steps."""
-        steps = sql.stored_fit(self.fit_table, on)
+        steps = sql.stored_fit(self.fit_table, on) if self.stamps else {}
         families = (sql.families()[family] for family, rows in self.stamps if rows == on)
         return {kind: steps[kind] for family in families for kind in family["relations"]}
 

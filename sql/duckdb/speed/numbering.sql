@@ -1,15 +1,16 @@
 {# Ids as dense integers, which join and group several times faster than text.
    A macro `numbered__x` takes the place of `x` wherever recsql works on numbered ids. #}
 
-{# `id_keys`, with a `code` for each id. Codes sort as their ids do. #}
+{# `id_keys`, with a `code` for each id. Codes sort as their ids do: an empty window keeps the order. #}
 {% macro numbered_keys(ratings, side, seed) %}
 select
     id,
     cast(k1 as bigint) as k1,
     cast(k2 as integer) as k2,
-    cast(row_number() over (order by id) as integer) as code
+    cast(row_number() over () as integer) as code
 from (
     {{ recsql.id_keys(ratings, side, seed) | indent }}
+    order by id
 )
 {% endmacro %}
 

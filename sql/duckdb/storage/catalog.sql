@@ -10,7 +10,7 @@
 with objects as (
     select database_name, schema_name, table_name as name, comment, temporary from duckdb_tables()
     union all
-    select database_name, schema_name, view_name as name, comment, temporary from duckdb_views()
+    select database_name, schema_name, view_name as name, comment, temporary from duckdb_views() where not internal
 )
 
 select

@@ -3,9 +3,8 @@
        noise       = sum of squared errors / max(N - df_user - df_item, 1)
        lambda_user = noise * df_user / sum(b_user^2), within 0.1 to 1000, and lambda_item likewise
 
-   b_user is recentered, so sum(b_user^2) is here `spread_user`. Only the sides in `learned` get a new
-   lambda. The further cells of a grid keep theirs. #}
-{% macro next_fit(recentering, learned, cells) %}
+   b_user is recentered, so sum(b_user^2) is here `spread_user`. A lambda that was given stays. #}
+{% macro next_fit(recentering, options, cells) %}
 with estimates as (
     select
         *,
@@ -17,7 +16,7 @@ with estimates as (
 
 select
     {% for side in ["user", "item"] %}
-    {% if side in learned %}
+    {% if options["lambda_" ~ side] == "auto" %}
     case
         when noise * df_{{ side }} >= 1000 * spread_{{ side }} then 1000
         else greatest(noise * df_{{ side }} / spread_{{ side }}, 0.1)
@@ -26,10 +25,9 @@ select
     lambda_{{ side }},
     {% endif %}
     {% endfor %}
-    {% for cell in cells if cell %}
-    lambda_user{{ cell }}, lambda_item{{ cell }}, shift{{ cell }},
+    {% for cell in cells %}
+    shift{{ cell }},
     {% endfor %}
-    shift,
     noise,
     global_mean,
     n_ratings,

@@ -20,24 +20,21 @@ cross join {{ fit }} as fit
 
 
 {# shift = (lambda_item * sum(b_item) - lambda_user * sum(b_user)) / (lambda_user * users + lambda_item * items).
-   One row, with all that it was made from. It is 0 where both lambdas are. #}
+   One row, with all that it was made from. The 1e-300 makes it 0 where both lambdas are. #}
 {% macro recentering(user_sums, item_sums, fit, cells, recenter) %}
 select
     user_sums.*,
     item_sums.*,
     {% for cell in cells %}
-    fit.lambda_user{{ cell }},
-    fit.lambda_item{{ cell }},
     {% if recenter %}
-    coalesce(
-        (fit.lambda_item{{ cell }} * item_sums.sum_b_item{{ cell }} - fit.lambda_user{{ cell }} * user_sums.sum_b_user{{ cell }})
-        / nullif(fit.lambda_user{{ cell }} * user_sums.n_users + fit.lambda_item{{ cell }} * item_sums.n_items, 0),
-        0
-    ) as shift{{ cell }},
+    (fit.lambda_item{{ cell }} * item_sums.sum_b_item{{ cell }} - fit.lambda_user{{ cell }} * user_sums.sum_b_user{{ cell }})
+    / (fit.lambda_user{{ cell }} * user_sums.n_users + fit.lambda_item{{ cell }} * item_sums.n_items + 1e-300) as shift{{ cell }},
     {% else %}
     {{ recsql.as_double(0) }} as shift{{ cell }},
     {% endif %}
     {% endfor %}
+    fit.lambda_user,
+    fit.lambda_item,
     fit.global_mean,
     fit.n_ratings
 from {{ user_sums }} as user_sums

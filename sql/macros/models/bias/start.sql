@@ -1,13 +1,11 @@
 {# What the iterations start from. #}
 
-{# One row: the global mean mu, the scale, and the first lambdas. lambdas: {cell: (user's, item's)}.
+{# One row: the first lambdas, the scale and the global mean mu.
    The mean is kept within the ratings' range, so that equal ratings leave no rounding error. #}
-{% macro starting_fit(ratings, lambdas, scale) %}
+{% macro starting_fit(ratings, lambda_user, lambda_item, scale) %}
 select
-    {% for cell, (user, item) in lambdas.items() %}
-    {{ recsql.as_double(3 if user == "auto" else user) }} as lambda_user{{ cell }},
-    {{ recsql.as_double(3 if item == "auto" else item) }} as lambda_item{{ cell }},
-    {% endfor %}
+    {{ recsql.as_double(3 if lambda_user == "auto" else lambda_user) }} as lambda_user,
+    {{ recsql.as_double(3 if lambda_item == "auto" else lambda_item) }} as lambda_item,
     {{ recsql.as_double(scale[0]) if scale else "min(rating)" }} as scale_min,
     {{ recsql.as_double(scale[1]) if scale else "max(rating)" }} as scale_max,
     least(greatest(avg(rating), min(rating)), max(rating)) as global_mean,

@@ -1,37 +1,27 @@
 {# The order of the formulas. #}
 
-{# The state at the start and after each iteration: the `users`' and `items`' recentered biases, the
-   one-row `fit` for the next iteration, and the `change`. lambdas: {cell: (user's, item's)}. #}
-{% macro bias_iterations(ratings, prefix, options, lambdas) %}
-{% set cells = lambdas | list %}
-{% set learned = (["user"] if lambdas[""][0] == "auto" else []) + (["item"] if lambdas[""][1] == "auto" else []) %}
-{% set states = [{
+{# A state has the `users`' and the `items`' biases, and the one-row `fit` that the next iteration reads. #}
+{% macro starting_state(ratings, prefix, options, cells=[""]) %}
+{% do return({
     "fit": recsql.step(
-        prefix ~ "fit_0", "The global mean, the scale and the first lambdas.",
-        recsql.starting_fit, [ratings], lambdas=lambdas, scale=options.scale,
+        prefix ~ "fit_0", "The global mean, the scale and the first lambdas.", recsql.starting_fit, [ratings],
+        lambda_user=options.lambda_user, lambda_item=options.lambda_item, scale=options.scale,
     ),
-    "users": recsql.step(
-        prefix ~ "users_0", "Each user's mean rating.", recsql.starting_biases, [ratings], side="user", cells=[""],
-    ),
-    "items": recsql.step(
-        prefix ~ "items_0", "Each item's mean rating.", recsql.starting_biases, [ratings], side="item", cells=cells,
-    ),
-}] %}
-{% for n in range(1, options.iterations + 1) %}
-    {% do states.append(recsql.bias_iteration(ratings, states[-1], prefix, n, options.recenter, learned, cells)) %}
-{% endfor %}
-{% do return(states) %}
+    "users": recsql.step(prefix ~ "users_0", "Each user's mean rating.", recsql.starting_biases, [ratings], side="user", cells=cells),
+    "items": recsql.step(prefix ~ "items_0", "Each item's mean rating.", recsql.starting_biases, [ratings], side="item", cells=cells),
+}) %}
 {% endmacro %}
 
 
-{% macro bias_iteration(ratings, before, prefix, n, recenter, learned, cells) %}
-{% set users = recsql.step(
+{# The state after iteration `n`, and the `change` that it made. #}
+{% macro bias_iteration(ratings, before, n, prefix, options, cells=[""]) %}
+{% set users = recsql.update_step(
     prefix ~ "users_" ~ n, "Iteration " ~ n ~ ": user biases, given the item biases.",
-    recsql.user_update, [ratings, before["items"], before.fit], cells=cells,
+    recsql.user_update, "user", ratings, before["items"], before.fit, cells,
 ) %}
-{% set items = recsql.step(
+{% set items = recsql.update_step(
     prefix ~ "items_" ~ n, "Iteration " ~ n ~ ": item biases, given the user biases.",
-    recsql.item_update, [ratings, users, before.fit], cells=cells,
+    recsql.item_update, "item", ratings, users, before.fit, cells,
 ) %}
 {% set user_sums = recsql.step(
     "sums_of_users", "Sums over the users.", recsql.bias_sums, [users, before.fit], inline=true, side="user", cells=cells,
@@ -41,11 +31,11 @@
 ) %}
 {% set shift = recsql.step(
     "recentering", "The shift from the item biases to the user biases.",
-    recsql.recentering, [user_sums, item_sums, before.fit], inline=true, cells=cells, recenter=recenter,
+    recsql.recentering, [user_sums, item_sums, before.fit], inline=true, cells=cells, recenter=options.recenter,
 ) %}
 {% set fit = recsql.step(
     prefix ~ "fit_" ~ n, "Iteration " ~ n ~ ": the shift, the noise and the next lambdas.",
-    recsql.next_fit, [shift], learned=learned, cells=cells,
+    recsql.next_fit, [shift], options=options, cells=cells,
 ) %}
 {% set after = {"fit": fit} %}
 {% for side, biases in [("user", users), ("item", items)] %}
@@ -61,8 +51,23 @@
 {% endmacro %}
 
 
+{% macro update_step(name, about, update, side, ratings, others, fit, cells) %}
+{% do return(recsql.step(name, about, update, [ratings, others, fit], cells=cells)) %}
+{% endmacro %}
+
+
+{# The state at the start, and after each iteration. #}
+{% macro bias_states(ratings, prefix, options) %}
+{% set states = [recsql.starting_state(ratings, prefix, options)] %}
+{% for n in range(1, options.iterations + 1) %}
+    {% do states.append(recsql.bias_iteration(ratings, states[-1], n, prefix, options)) %}
+{% endfor %}
+{% do return(states) %}
+{% endmacro %}
+
+
 {% macro bias_fit(data, fitted, prefix, options) %}
-{% set states = recsql.bias_iterations(data.ratings, prefix, options, {"": (options.lambda_user, options.lambda_item)}) %}
+{% set states = recsql.bias_states(data.ratings, prefix, options) %}
 {% set first, used, last = states[0], states[-2], states[-1] %}
 {% set model = recsql.step(
     prefix ~ "model", "The fit in one row.",
