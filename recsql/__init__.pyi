@@ -49,6 +49,12 @@ class Recommender:
         clip: bool = True,
         lambda_user: float | Literal['auto'] = 'auto',
         lambda_item: float | Literal['auto'] = 'auto',
+        liked_from: float | None = None,
+        similar_items: int = 50,
+        recency: int = 20,
+        n: int = 10,
+        ranking: bool = False,
+        model: Literal['mean', 'plain', 'regularized', 'neighbors'] = 'regularized',
         folds: int | None = None,
         segments: bool = False,
         report: str | PathLike[str] | None = None,
@@ -87,6 +93,12 @@ class Recommender:
             clip: Clip predictions to the scale.
             lambda_user: How hard user biases are shrunk.
             lambda_item: How hard item biases are shrunk.
+            liked_from: From where a rating is a like.
+            similar_items: How many similar items each item keeps.
+            recency: The place at which a like counts half; 0 counts all alike.
+            n: Items per list.
+            ranking: Judge the lists, not the predicted ratings.
+            model: A model to compare with the bias models.
             folds: Cross-validate over K folds of all ratings.
             segments: Part the test rows by known and unseen users and items.
             report: Also write the HTML report.
@@ -170,6 +182,9 @@ class Recommender:
         clip: bool = True,
         lambda_user: float | Literal['auto'] = 'auto',
         lambda_item: float | Literal['auto'] = 'auto',
+        liked_from: float | None = None,
+        similar_items: int = 50,
+        recency: int = 20,
     ) -> DataFrame:
         """Stores these settings, with defaults for the rest, and their fits. One row per fit.
 
@@ -179,17 +194,28 @@ class Recommender:
             clip: Clip predictions to the scale.
             lambda_user: How hard user biases are shrunk.
             lambda_item: How hard item biases are shrunk.
+            liked_from: From where a rating is a like.
+            similar_items: How many similar items each item keeps.
+            recency: The place at which a like counts half; 0 counts all alike.
         """
 
     def evaluate(
         self,
         *,
+        n: int = 10,
+        ranking: bool = False,
+        model: Literal['mean', 'plain', 'regularized', 'neighbors'] = 'regularized',
         folds: int | None = None,
         segments: bool = False,
     ) -> DataFrame:
         """RMSE and MAE of each model on each side of the split, or over `folds`.
 
+        With `ranking`, and for purchases or plays, how good each model's lists are.
+
         Options:
+            n: Items per list.
+            ranking: Judge the lists, not the predicted ratings.
+            model: A model to compare with the bias models.
             folds: Cross-validate over K folds of all ratings.
             segments: Part the test rows by known and unseen users and items.
         """
@@ -209,9 +235,10 @@ class Recommender:
     def predict(
         self,
         *pair: Id | None,
+        train: bool = False,
         ratings: Source | None = None,
         pairs: Source | None = None,
-        model: Literal['mean', 'plain', 'regularized'] = 'regularized',
+        model: Literal['mean', 'plain', 'regularized', 'neighbors'] = 'regularized',
         scale: tuple[float, float] | None = None,
         duplicates: Literal['last', 'mean', 'error'] = 'last',
         user: str | int | None = None,
@@ -233,6 +260,7 @@ class Recommender:
         Where there are neither `pairs` nor two ids, the keywords `user` and `item` are the ids.
 
         Options:
+            train: From the fit on the training rows.
             ratings: Ratings of new users, who are not stored.
             pairs: A file of users and items; one row out per row in.
             model: The model.
@@ -258,8 +286,12 @@ class Recommender:
         ratings: Source | None = None,
         n: int = 10,
         min_ratings: int = 1,
-        model: Literal['mean', 'plain', 'regularized'] = 'regularized',
+        model: Literal['mean', 'plain', 'regularized', 'popular', 'personal'] = 'personal',
         all: bool = False,
+        where: str | None = None,
+        only: Source | list[Id] | None = None,
+        into: str | None = None,
+        include_rated: bool = False,
         scale: tuple[float, float] | None = None,
         duplicates: Literal['last', 'mean', 'error'] = 'last',
         user: str | int | None = None,
@@ -275,14 +307,18 @@ class Recommender:
         encoding: str | None = None,
         implicit: bool = False,
     ) -> DataFrame:
-        """The best `n` unrated items for some users, for `all`, or for those of new `ratings`.
+        """The best `n` items, with reasons, for some users, for `all`, or for those of new `ratings`.
 
         Options:
             ratings: Ratings of new users, who are not stored.
             n: Items per list.
             min_ratings: Only items with at least N ratings.
             model: The model.
-            all: For every user.
+            all: A list for each.
+            where: Only items for which this holds, by their columns.
+            only: Only the items that this file names.
+            into: Write the lists to a table of the database.
+            include_rated: Also list what the user has rated.
             scale: The rating scale.
             duplicates: What counts of a pair rated twice.
             user: The user column: a name, or a position from 1.
@@ -299,11 +335,34 @@ class Recommender:
             implicit: Purchases, plays or clicks: a pair's counts, or its rows, add up.
         """
 
+    def similar(
+        self,
+        *items: Id | Iterable[Id],
+        n: int = 10,
+        all: bool = False,
+        where: str | None = None,
+        only: Source | list[Id] | None = None,
+        into: str | None = None,
+    ) -> DataFrame:
+        """What people who liked an item also liked: `n` for each id or title, or for `all`.
+
+        Options:
+            n: Items per list.
+            all: A list for each.
+            where: Only items for which this holds, by their columns.
+            only: Only the items that this file names.
+            into: Write the lists to a table of the database.
+        """
+
     def tune(
         self,
         *,
+        n: int = 10,
+        ranking: bool = False,
         lambda_user: float | Literal['auto'] | Iterable[float | Literal['auto']] | None = None,
         lambda_item: float | Literal['auto'] | Iterable[float | Literal['auto']] | None = None,
+        similar_items: int | Iterable[int] = (25, 50, 100),
+        recency: int | Iterable[int] = (0, 5, 20),
         folds: int = 5,
         apply: bool = False,
         iterations: int = 10,
@@ -312,9 +371,15 @@ class Recommender:
     ) -> DataFrame:
         """One row per pair of lambdas, the best first. Options not given are the stored ones.
 
+        With `ranking`, and for purchases or plays, one per pair of `similar_items` and `recency`.
+
         Options:
+            n: Items per list.
+            ranking: Judge the lists, not the predicted ratings.
             lambda_user: The user lambdas to try.
             lambda_item: The item lambdas to try.
+            similar_items: With --ranking, the numbers of similar items to try.
+            recency: With --ranking, the recencies to try.
             folds: Folds of the training rows; 0 sorts by the test rows.
             apply: Store the winner, and fit with it.
             iterations: Iterations of the refinement.
@@ -374,10 +439,13 @@ class Recommender:
     def report(
         self,
         output: str | PathLike[str],
+        *,
+        model: Literal['mean', 'plain', 'regularized', 'neighbors'] = 'regularized',
     ) -> None:
         """Writes one self-contained HTML page on the data, the models and their errors.
 
         Options:
+            model: The model whose predictions are shown.
         """
 
     def query(
@@ -458,6 +526,12 @@ def run(
     clip: bool = True,
     lambda_user: float | Literal['auto'] = 'auto',
     lambda_item: float | Literal['auto'] = 'auto',
+    liked_from: float | None = None,
+    similar_items: int = 50,
+    recency: int = 20,
+    n: int = 10,
+    ranking: bool = False,
+    model: Literal['mean', 'plain', 'regularized', 'neighbors'] = 'regularized',
     folds: int | None = None,
     segments: bool = False,
     report: str | PathLike[str] | None = None,
@@ -498,6 +572,12 @@ def run(
         clip: Clip predictions to the scale.
         lambda_user: How hard user biases are shrunk.
         lambda_item: How hard item biases are shrunk.
+        liked_from: From where a rating is a like.
+        similar_items: How many similar items each item keeps.
+        recency: The place at which a like counts half; 0 counts all alike.
+        n: Items per list.
+        ranking: Judge the lists, not the predicted ratings.
+        model: A model to compare with the bias models.
         folds: Cross-validate over K folds of all ratings.
         segments: Part the test rows by known and unseen users and items.
         report: Also write the HTML report.
@@ -526,9 +606,12 @@ def sql(
     clip: bool = True,
     lambda_user: float | Literal['auto'] = 'auto',
     lambda_item: float | Literal['auto'] = 'auto',
+    liked_from: float | None = None,
+    similar_items: int = 50,
+    recency: int = 20,
     n: int = 10,
     min_ratings: int = 1,
-    model: Literal['mean', 'plain', 'regularized'] = 'regularized',
+    model: Literal['mean', 'plain', 'regularized', 'popular', 'personal'] = 'regularized',
 ) -> list[str]:
     """The statements that build every result in `schema` from the table `source`, in order.
 
@@ -550,6 +633,9 @@ def sql(
         clip: Clip predictions to the scale.
         lambda_user: How hard user biases are shrunk.
         lambda_item: How hard item biases are shrunk.
+        liked_from: From where a rating is a like.
+        similar_items: How many similar items each item keeps.
+        recency: The place at which a like counts half; 0 counts all alike.
         n: Items per list.
         min_ratings: Only items with at least N ratings.
         model: The model.

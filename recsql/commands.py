@@ -2,13 +2,13 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
-from recsql.analysis import evaluation, stability, tuning
-from recsql.answers import lists, predictions
+from recsql.analysis import evaluation, list_tuning, stability, tuning
+from recsql.answers import lists, predictions, similar
 from recsql.answers.asking import Asking
 from recsql.answers.names import Id
 from recsql.engine.execution import joining_as_written
@@ -21,15 +21,19 @@ from recsql.options import PATH, listed, refuse, require, takes
 from recsql.reading.sources import Source
 from recsql.settings import (
     COMMANDS,
+    MODELS,
     SIDE,
+    Biases,
     Comparison,
     Evaluation,
     Fit,
     Iteration,
+    Listing,
     Loading,
     Predicting,
     Reading,
     Recommending,
+    Reporting,
     Running,
     Search,
     Settings,
@@ -37,11 +41,12 @@ from recsql.settings import (
     Split,
     WhichFit,
 )
-from recsql.storage import loading, refitting
+from recsql.storage import into, loading, refitting
 from recsql.storage.store import FitName, Store
 from recsql.templates import sql
 
 Rows = TypeVar("Rows")
+Needs: TypeAlias = Callable[[Store], Collection[FitName]]
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 # The options of `Reading` that a file of pairs takes too.
@@ -64,11 +69,13 @@ class Commands(ABC, Generic[Rows]):
         """`like` is a source that the rows answer one for one."""
 
     @contextmanager
-    def _reading(self, name: str, needs: Iterable[FitName] = ()) -> Iterator[Store]:
-        """A store whose fits, with the `needs` among them, are those of its ratings."""
-        with self._session.command(name):
+    def _reading(
+        self, name: str, needs: Needs = lambda store: [], *, write: bool = False
+    ) -> Iterator[Store]:
+        """A store whose fits, with those that the command `needs`, are those of its ratings."""
+        with self._session.command(name, write=write):
             store = Store(self._session, self._schema)
-            refitting.refresh(store, list(needs))
+            refitting.refresh(store, needs(store))
             yield store
 
     @contextmanager
@@ -111,7 +118,11 @@ class Commands(ABC, Generic[Rows]):
         keep = self._keep or report is not None
         with self._writing("run", loads=True) as store:
             self._guard(report, [*sources, how.test, how.items])
-            load = loading.Load(store, request, how, settings, keep=keep)
+            needs = _on("train", evaluation.fits_needed(measured))
+            needs += [] if report is None else _report_needs(measured.model)
+            load = loading.Load(store, request, how, settings, needs, keep=keep)
+            measured = _measured(load.settings, options)
+            _check_fit(load.settings, options)
             if keep:
                 load.write()
             elif not measured.folds:
@@ -152,22 +163,41 @@ class Commands(ABC, Generic[Rows]):
         fit = Fit.among(options)
         with self._writing("fit") as store:
             before = store.settings.fit
+            _check_fit(store.settings, options)
             refitting.apply(store, replace(store.settings, fit=fit), "The fit was stored.")
             for name, value in vars(before).items():
                 if name not in options and value != getattr(fit, name):
                     self._session.messages.note(
                         f"{name} was {value}, and is back at its default, {getattr(fit, name)}."
                     )
+            threshold = store.relation("all", "threshold")
+            if store.settings.implicit:
+                taste = f"{fit.similar_items} as similar_items, {fit.recency} as recency"
+                return self._deliver(f"select liked_from, {taste} from {threshold}")
+            least = self._session.value(f"select liked_from from {threshold}")
+            self._session.messages.note(f"A rating of {least:.4g} or more is a like.")
             model = store.relation("all", "model")
             evaluation.describe_fit(self._session, model, fit, "Fit on all ratings")
             return self._deliver(f"select * from {store.at}model order by fitted_on")
 
     @command
     def evaluate(self, **options: Any) -> Rows:
-        """RMSE and MAE of each model on each side of the split, or over `folds`."""
-        measured = Evaluation.among(options)
-        with self._reading("evaluate") as store:
-            ratings, stored = store.split_ratings(), store.fitted("train")
+        """RMSE and MAE of each model on each side of the split, or over `folds`.
+
+        With `ranking`, and for purchases or plays, how good each model's lists are.
+        """
+        Evaluation.among(options)
+
+        def needs(store: Store) -> list[FitName]:
+            measured = _measured(store.settings, options)
+            return _on("train", [] if measured.folds else evaluation.fits_needed(measured))
+
+        with self._reading("evaluate", needs) as store:
+            measured = _measured(store.settings, options)
+            ratings, stored = (
+                store.split_ratings(evaluation.fits_needed(measured)),
+                store.fitted("train"),
+            )
             return self._deliver(evaluation.evaluate(ratings, store.settings, measured, stored))
 
     @command
@@ -175,6 +205,7 @@ class Commands(ABC, Generic[Rows]):
         """One row per user or item, the highest bias first."""
         one, train = SIDE.checked("The side", side)[:-1], WhichFit.among(options).train
         with self._reading("biases") as store:
+            store.require_ratings("`biases`")
             if train:
                 store.require_training_fit()
             view = f"{store.at}{'train_' * train}{one}_biases"
@@ -198,8 +229,12 @@ class Commands(ABC, Generic[Rows]):
             "Give a user and an item, or else --pairs FILE.",
         )
         reading = _reading_of(options, asked.ratings, OF_PAIRS if asked.pairs is not None else ())
-        with self._reading("predict", _fits_for([asked.model], "all")) as store:
-            asking = Asking(store)
+        on = "train" if asked.train else "all"
+        with self._reading(
+            "predict", lambda store: _on(on, sql.families_for([asked.model]))
+        ) as store:
+            store.require_ratings("`predict`")
+            asking = Asking(store, on)
             if asked.ratings is not None:
                 asking.add_users(asked.ratings, reading)
             if asked.pairs is None:
@@ -209,7 +244,7 @@ class Commands(ABC, Generic[Rows]):
 
     @command
     def recommend(self, *users: Id | Iterable[Id], **options: Any) -> Rows:
-        """The best `n` unrated items for some users, for `all`, or for those of new `ratings`."""
+        """The best `n` items, with reasons, for some users, for `all`, or for those of new `ratings`."""
         asked = Recommending.among(options)
         require(not (users and asked.all), "Name some users or pass --all, not both.")
         require(
@@ -218,20 +253,43 @@ class Commands(ABC, Generic[Rows]):
         )
         reading = _reading_of(options, asked.ratings)
         named = [user for given in users for user in listed(given)] if users else None
-        with self._reading("recommend", _fits_for([asked.model], "all")) as store:
-            asking = Asking(store)
+        needs = _on("all", sql.families_for([asked.model]))
+        with self._reading("recommend", lambda store: needs, write=asked.into is not None) as store:
+            if "score" in MODELS[asked.model]:
+                store.require_ratings(f"--model {asked.model}")
+            table, asking = into.checked(store, asked.into), Asking(store)
             if asked.ratings is not None:
                 asking.add_users(asked.ratings, reading)
-            query = lists.recommend(asking, named, asked)
-            with joining_as_written(self._session) if asked.all else nullcontext():
-                return self._deliver(query)
+            return self._list(store, lists.recommend(asking, named, asked), table)
+
+    @command
+    def similar(self, *items: Id | Iterable[Id], **options: Any) -> Rows:
+        """What people who liked an item also liked: `n` for each id or title, or for `all`."""
+        asked = Listing.among(options)
+        require(bool(items) != asked.all, "Name some items, or else pass --all.")
+        named = [item for given in items for item in listed(given)] if items else None
+        needs = _on("all", ["personal"])
+        with self._reading("similar", lambda store: needs, write=asked.into is not None) as store:
+            table = into.checked(store, asked.into)
+            return self._list(store, similar.items_like(store, named, asked), table)
+
+    def _list(self, store: Store, query: str, table: str | None) -> Rows:
+        with joining_as_written(self._session):
+            return self._deliver(into.write(store, table, query) if table else query)
 
     @command
     def tune(self, **options: Any) -> Rows:
-        """One row per pair of lambdas, the best first. Options not given are the stored ones."""
+        """One row per pair of lambdas, the best first. Options not given are the stored ones.
+
+        With `ranking`, and for purchases or plays, one per pair of `similar_items` and `recency`.
+        """
         search, given = Search.among(options), Iteration.given(options)
         Iteration(**given)
         with self._reading("tune") as store:
+            if search.ranking or store.settings.implicit:
+                refuse(options, Biases.declared(), "is for predicted ratings, not for lists.")
+                return self._deliver(list_tuning.tune(store, search))
+            refuse(options, ["similar_items", "recency", "n"], "goes with --ranking.")
             return self._deliver(tuning.tune(store, search, replace(store.settings.fit, **given)))
 
     @command
@@ -248,13 +306,15 @@ class Commands(ABC, Generic[Rows]):
             "--against needs --split-column.",
         )
         with self._reading("stability") as store:
+            store.require_ratings("`stability`")
             return self._deliver(stability.compare(store, one, compared, reading))
 
     @command
     def report(self, output: str | os.PathLike[str], **options: Any) -> None:
         """Writes one self-contained HTML page on the data, the models and their errors."""
         self._guard(PATH.checked("The output", output), [])
-        with self._reading("report") as store:
+        needs = _report_needs(Reporting.among(options).model)
+        with self._reading("report", lambda store: needs) as store:
             self._report(store, output, [], options)
 
     def _guard(self, output: str | os.PathLike[str] | None, sources: Iterable[object]) -> None:
@@ -273,8 +333,28 @@ class Commands(ABC, Generic[Rows]):
         write_report(store, output, sources, options)
 
 
-def _fits_for(models: list[str], on: str) -> list[FitName]:
-    return [(family, on) for family in sql.families_for(models)]
+def _on(rows: str, families: Iterable[str]) -> list[FitName]:
+    return [(family, rows) for family in families]
+
+
+def _report_needs(model: str) -> list[FitName]:
+    families = sql.families_for([model, "personal"])
+    return [*_on("all", families), *_on("train", families)]
+
+
+def _measured(settings: Settings, options: Mapping[str, Any]) -> Evaluation:
+    """Purchases and plays have no ratings to predict, so their lists are judged."""
+    measured = Evaluation.among(options)
+    if measured.ranking or settings.implicit:
+        refuse(options, ["segments", "model"], "is for predicted ratings, not for lists.")
+        return replace(measured, ranking=True)
+    refuse(options, ["n"], "goes with --ranking.")
+    return measured
+
+
+def _check_fit(settings: Settings, options: Mapping[str, Any]) -> None:
+    if settings.implicit:
+        refuse(options, Biases.declared(), "is for ratings, and these are purchases or plays.")
 
 
 def _reading_of(

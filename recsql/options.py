@@ -170,7 +170,7 @@ class Option:
     def checked(self, value: Any) -> Any:
         if value is None and self.default is None:
             return None
-        several = "Iterable" in self.kind.annotation
+        several = "| Iterable[" in self.kind.annotation
         return self.kind.checked(self.flag, listed(value) if several else value)
 
 
@@ -231,8 +231,8 @@ def refuse(options: Mapping[str, Any], names: Iterable[str], reason: str) -> Non
     """An option that would have no effect is an error. `reason` follows the option's name."""
     for name in names:
         value = options.get(name)
-        # False is a flag that is not set, except for `header`, where None is.
-        unset = value is None or (value is False and name != "header")
+        # False is a flag that is not set, except where it has a --no- form.
+        unset = value is None or (value is False and name not in ("header", "clip", "recenter"))
         if not unset and not (isinstance(value, tuple | list) and not value):
             raise UsageError(f"{flag_of(name)} {reason}")
 

@@ -1,7 +1,8 @@
 """Every option, once, with its default and its check, and the commands that take it."""
 
+import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 from typing import Any, Literal, TypeAlias
@@ -83,6 +84,13 @@ ENCODING = Kind(
     metavar="NAME",
 )
 
+ITEMS = replace(
+    SOURCE,
+    annotation="Source | list[Id]",
+    expected="a path, a DataFrame or a list of items",
+    accepts=lambda value: SOURCE.accepts(value) or isinstance(value, Iterable),
+)
+
 
 def _in_utc(value: object) -> str:
     moment = datetime.fromisoformat(str(value))
@@ -99,7 +107,9 @@ MOMENT = Kind(
 
 MODELS: Mapping[str, Mapping[str, Any]] = sql.models()
 RATING_MODEL = choice(*(name for name, model in MODELS.items() if "score" in model))
+LIST_MODEL = choice(*sql.list_models())
 DEFAULT_MODEL = "regularized"
+SIMILAR_ITEMS, RECENCY = whole(1, 1000), whole(0)
 
 
 def name_parts(name: str) -> list[str]:
@@ -234,29 +244,56 @@ class Iteration(Options):
     clip: bool = option(True, SWITCH, "Clip predictions to the scale.")
 
 
-class Fit(Iteration):
-    """How the models are fitted."""
-
+class Biases(Iteration):
     lambda_user: Lambda = option("auto", LAMBDA, "How hard user biases are shrunk.")
     lambda_item: Lambda = option("auto", LAMBDA, "How hard item biases are shrunk.")
 
 
+class Taste(Options):
+    liked_from: float | None = option(
+        None,
+        number("a rating", math.isfinite, "RATING"),
+        "From where a rating is a like.",
+        "the mean",
+    )
+    similar_items: int = option(50, SIMILAR_ITEMS, "How many similar items each item keeps.")
+    recency: int = option(20, RECENCY, "The place at which a like counts half; 0 counts all alike.")
+
+
+class Fit(Taste, Biases):
+    """How the models are fitted."""
+
+
 @dataclass(frozen=True)
 class Settings:
-    """What a database stores beside its ratings. `columns` are those of the last load's ids."""
+    """What a database stores beside its ratings.
+
+    `name` is that of the first file or table, if any. `columns` are those of the last load's ids.
+    """
 
     split: Split = field(default_factory=Split)
     fit: Fit = field(default_factory=Fit)
     scale: Scale | None = None
+    implicit: bool = False
+    name: str = ""
     columns: Mapping[str, Column] = field(default_factory=dict)
 
     @property
     def options(self) -> dict[str, Any]:
         """As the macros take them."""
-        return vars(self.split) | vars(self.fit) | {"scale": self.scale}
+        return vars(self.split) | vars(self.fit) | {"scale": self.scale, "implicit": self.implicit}
 
 
-class Evaluation(Options):
+class Length(Options):
+    n: int = option(10, whole(1), "Items per list.")
+
+
+class Measure(Length):
+    ranking: bool = option(False, FLAG, "Judge the lists, not the predicted ratings.")
+
+
+class Evaluation(Measure):
+    model: str = option(DEFAULT_MODEL, RATING_MODEL, "A model to compare with the bias models.")
     folds: int | None = option(
         None, whole(2, MAX_FOLDS, "K"), "Cross-validate over K folds of all ratings."
     )
@@ -267,6 +304,10 @@ class Running(Options):
     report: Any = option(None, PATH, "Also write the HTML report.")
 
 
+class Reporting(Options):
+    model: str = option(DEFAULT_MODEL, RATING_MODEL, "The model whose predictions are shown.")
+
+
 class WhichFit(Options):
     train: bool = option(False, FLAG, "From the fit on the training rows.")
 
@@ -275,21 +316,32 @@ class NewUsers(Options):
     ratings: Any = option(None, SOURCE, "Ratings of new users, who are not stored.")
 
 
-class Predicting(NewUsers):
+class Predicting(NewUsers, WhichFit):
     pairs: Any = option(None, SOURCE, "A file of users and items; one row out per row in.")
     model: str = option(DEFAULT_MODEL, RATING_MODEL, "The model.")
 
 
-class Ranking(Options):
+class Ranking(Length):
     """Which items are recommended."""
 
-    n: int = option(10, whole(1), "Items per list.")
     min_ratings: int = option(1, whole(0), "Only items with at least N ratings.")
-    model: str = option(DEFAULT_MODEL, choice(*MODELS), "The model.")
+    model: str = option(DEFAULT_MODEL, LIST_MODEL, "The model.")
 
 
-class Recommending(Ranking, NewUsers):
-    all: bool = option(False, FLAG, "For every user.")
+class Listing(Length):
+    """For whom lists are made, of which items, and where they go."""
+
+    all: bool = option(False, FLAG, "A list for each.")
+    where: str | None = option(
+        None, text("SQL"), "Only items for which this holds, by their columns."
+    )
+    only: Any = option(None, ITEMS, "Only the items that this file names.")
+    into: str | None = option(None, text("TABLE"), "Write the lists to a table of the database.")
+
+
+class Recommending(Listing, Ranking, NewUsers):
+    model: str = option("personal", LIST_MODEL, "The model.")
+    include_rated: bool = option(False, FLAG, "Also list what the user has rated.")
 
     def check(self) -> None:
         require(not self.all or self.ratings is None, "Pass --all or --ratings, not both.")
@@ -299,11 +351,20 @@ def _lambdas(side: str) -> Any:
     return option(None, axis(LAMBDA), f"The {side} lambdas to try.", "five round the automatic one")
 
 
-class Search(Options):
+class Search(Measure):
     """What `tune` compares."""
 
     lambda_user: Sequence[Lambda] | None = _lambdas("user")
     lambda_item: Sequence[Lambda] | None = _lambdas("item")
+    similar_items: Sequence[int] = option(
+        (25, 50, 100),
+        axis(SIMILAR_ITEMS),
+        "With --ranking, the numbers of similar items to try.",
+        "25,50,100",
+    )
+    recency: Sequence[int] = option(
+        (0, 5, 20), axis(RECENCY), "With --ranking, the recencies to try.", "0,5,20"
+    )
     folds: int = option(
         5, whole(0, MAX_FOLDS, "K"), "Folds of the training rows; 0 sorts by the test rows."
     )
@@ -316,6 +377,7 @@ class Search(Options):
             "--folds 0 sorts by the test rows, so its winner cannot be applied. Use --folds 5.",
         )
         cells = len(self.lambda_user or range(5)) * len(self.lambda_item or range(5))
+        cells = max(cells, len(self.similar_items) * len(self.recency))
         require(
             cells <= MAX_GRID_CELLS,
             f"The grid has {cells:,} cells, and the limit is {MAX_GRID_CELLS:,}.",
@@ -356,8 +418,9 @@ COMMANDS: Mapping[str, Mapping[str, Option]] = {
     "biases": WhichFit.declared(),
     "predict": Predicting.declared() | Reading.declared("split_column"),
     "recommend": Recommending.declared() | Reading.declared("split_column"),
+    "similar": Listing.declared(),
     "tune": Search.declared() | Iteration.declared(),
     "stability": Comparison.declared() | Reading.declared(),
-    "report": {},
+    "report": Reporting.declared(),
     "sql": Script.declared() | Split.declared() | Fit.declared() | Ranking.declared(),
 }

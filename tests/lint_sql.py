@@ -20,14 +20,15 @@ DIALECTS = {
 # Two iterations hold every kind of step.
 VARIANTS = [
     {"iterations": 2},
+    {"iterations": 1, "model": "personal", "by": "latest", "time": "rated_at", "seed": 1},
     {"iterations": 1, "by": "time", "time": "rated_at", "lambda_user": 5, "scale": (1, 5)},
     {"iterations": 1, "by": "within-user", "recenter": False, "clip": False, "model": "mean"},
     {"iterations": 1, "split_column": "side", "duplicates": "error"},
 ]
 
 
-# DuckDB stores a view in its own layout, with the stored fit as subqueries.
-NOT_FOR_VIEWS = ["layout", "AL10", "RF02", "ST05"]
+# DuckDB stores a view in its own layout, with the stored fit as subqueries. Its unions go by name.
+NOT_FOR_VIEWS = ["layout", "AL10", "AM07", "RF02", "ST05"]
 
 
 def linter(dialect, excluded=()):
@@ -51,7 +52,7 @@ def rendered():
         Settings(Split(by="given"), Fit(iterations=2)).options,
     )
     fits = [(family, on) for on in ("all", "train") for family in sql.families()]
-    views = sql.define_views("", "", options, "{}", 1, numbered.refinement("", options, fits))
+    views = sql.define_views("", "", options, "{}", 1, fits, numbered.refinement("", options, fits))
     for statement in chain(*(sql.define_table("", name) for name in sql.tables()), *views.values()):
         if not statement.startswith("comment on"):
             yield "database", checker, statement

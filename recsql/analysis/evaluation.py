@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from recsql.analysis import ranking
 from recsql.engine.execution import Step, run
 from recsql.engine.session import Row, Session
 from recsql.errors import RecsqlError
@@ -16,27 +17,48 @@ from recsql.templates import numbered, sql
 SETTLED = 0.002
 
 
+def fits_needed(options: Evaluation) -> list[str]:
+    """The families whose training fits are read, where there are ratings to predict."""
+    return list(sql.families_for(ranking.MODELS if options.ranking else [options.model]))
+
+
 def evaluate(ratings: SplitRatings, settings: Settings, options: Evaluation, stored: Fitted) -> str:
     """Returns the query for the rows. Training fits that are not among the `stored` are made."""
-    session, models = ratings.session, sql.compared_models()
-    groups = {"segment": sql.segment()} if options.segments else {}
+    session = ratings.session
     if options.folds:
-        tables = [
-            run(session, [errors_step(fits, models, groups)], label)[0]
-            for fits, label in each_fold(ratings, settings, options.folds)
-        ]
-        errors = session.table(sql.over_folds(tables, groups))
+        folds = each_fold(ratings, settings, options.folds)
     else:
         ratings.require_sides()
-        fits = Fits(ratings, settings.options, stored=stored)
-        wanted = [fits.of(["bias"])["model"], errors_step(fits, models, groups)]
-        model, errors = run(session, wanted, "Fitting and scoring")
         session.messages.note(f"Held out {splitting.describe(settings.split)}.")
+        folds = [(Fits(ratings, settings.options, stored=stored), "Fitting and scoring")]
+    if options.ranking:
+        return ranking.evaluate(folds, options.n)
+
+    groups = {"segment": sql.segment()} if options.segments else {}
+    tables = []
+    for fits, label in folds:
+        wanted = [fits.of(["bias"])["model"], *error_steps(fits, options.model, groups)]
+        model, *errors = run(session, wanted, label)
+        tables += errors
+    if options.folds:
+        table = session.table(sql.over_folds(tables, groups))
+    else:
+        table = session.table(" union all ".join(f"from {it}" for it in tables))
         describe_fit(session, model, settings.fit, "Training fit")
-    if not options.segments and (gains := _describe_gains(session, errors)):
+    if not options.segments and (gains := _describe_gains(session, table)):
         session.messages.note(gains)
     where = "where split = 'test'" if options.segments else ""
-    return f"select * from {errors} {where} {sql.reading_order(list(groups))}"
+    return f"select * from {table} {where} {sql.reading_order(list(groups))}"
+
+
+def error_steps(fits: Fits, also: str, groups: Mapping[str, str]) -> list[Step]:
+    """The bias models on both sides, and another model on the test rows alone."""
+    usual = sql.compared_models()
+    steps = [errors_step(fits, usual, groups)]
+    if also not in usual:
+        tested = numbered.given(f"(from {fits.split_ratings['name']} where split = 'test')")
+        steps.append(errors_step(fits, [also], groups, tested))
+    return steps
 
 
 def errors_step(

@@ -35,16 +35,20 @@ def basis(store: Store) -> str:
     return str(sql.text(f"{max(store.stamps.values())} {held_out}"))
 
 
-def tune(store: Store, search: Search, fit: Fit) -> str:
-    """Returns the query for the rows of `tune`. Only the lambdas of `fit` are not used."""
-    session, split = store.session, store.settings.split
+def can_store(store: Store, search: Search) -> bool:
     try:
-        session.make_writable()
-        writable = True
+        store.session.make_writable()
     except ReadOnlyError:
         if search.apply:
             raise
-        writable = False
+        return False
+    return True
+
+
+def tune(store: Store, search: Search, fit: Fit) -> str:
+    """Returns the query for the rows of `tune`. Only the lambdas of `fit` are not used."""
+    session, split = store.session, store.settings.split
+    writable = can_store(store, search)
     splitting.check_times(session, store.ratings, split)
     users, items = _axes(store, search, fit)
     cells: list[Cell] = list(product(users, items))
@@ -143,16 +147,18 @@ def _errors(
             yield from ((batch[cell], *rest) for cell, *rest in session.tuples(f"from {table}"))
 
 
+def judged_by(store: Store, search: Search, measure: str) -> str:
+    if not search.folds:
+        return f"test {measure}, which is no honest way to choose"
+    if store.settings.split.needs_times:
+        return f"{measure} on the latest training rows, the one fold of a split by time"
+    return f"{search.folds}-fold cross-validation inside the training rows"
+
+
 def _describe(
     store: Store, best: Row, winner: Cell, axes: Sequence[Sequence[Lambda]], search: Search
 ) -> None:
-    messages = store.session.messages
-    if not search.folds:
-        way = "test RMSE, which is no honest way to choose"
-    elif store.settings.split.needs_times:
-        way = "RMSE on the latest training rows, the one fold of a split by time"
-    else:
-        way = f"{search.folds}-fold cross-validation inside the training rows"
+    messages, way = store.session.messages, judged_by(store, search, "RMSE")
     messages.note(
         f"Best by {way}: lambda_user {best.lambda_user:.4g}, lambda_item {best.lambda_item:.4g}"
         f"{' (the automatic fit)' if winner == AUTOMATIC else ''}."

@@ -13,6 +13,8 @@ from recsql.messages import Messages
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 QUIET_SECONDS = 0.5
 WIDE_CELL = 120
+# Columns that a table leaves out where they are empty.
+OPTIONAL = ("title", "prediction", "because", "because_title")
 
 
 def harmless(text: str) -> str:
@@ -75,12 +77,12 @@ def _width(text: str) -> int:
 
 
 def table(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> Iterator[str]:
-    """Lines with text to the left and numbers to the right. A column of no titles is left out."""
+    """Lines with text to the left and numbers to the right."""
     columns = []
     for at, name in enumerate(names):
         values = [row[at] for row in rows]
         first = next((value for value in values if value is not None), None)
-        if first is None and name == "title":
+        if first is None and name in OPTIONAL:
             continue
         # What is this much smaller than the column's other numbers is a rounding error.
         largest = (
@@ -93,7 +95,7 @@ def table(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> Iterator[str]:
         widths = list(map(_width, cells))
         # A few long titles may stick out of the last column, and a huge cell out of any.
         fitting = max(WIDE_CELL, 4 * sum(widths) / len(widths))
-        measured = widths[: 20 if name == names[-1] == "title" else None]
+        measured = widths[: 20 if name == names[-1] and name.endswith("title") else None]
         full = max(width for width in measured if width <= fitting)
         pad = str.ljust if isinstance(first, str | bool) else str.rjust
         padded = [pad(it, full + len(it) - width) for it, width in zip(cells, widths, strict=True)]

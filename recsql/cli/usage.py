@@ -10,7 +10,7 @@ import click
 from recsql.cli.parameters import OUTPUT, database, parameters
 from recsql.cli.terminal import Terminal, discard
 from recsql.options import SOURCE, require
-from recsql.settings import COMMANDS, DEFAULT_DATABASE, Dialect, Resources, Side
+from recsql.settings import COMMANDS, DEFAULT_DATABASE, ITEMS, Dialect, Resources, Side
 
 STORED_ROWS = [*database(DEFAULT_DATABASE), *OUTPUT]
 FILES = click.Argument(["files"], nargs=-1)
@@ -39,7 +39,9 @@ def _call(*arguments: Any, default_db: str | None = DEFAULT_DATABASE, **values: 
     resources = Resources(**{it: given.pop(it) for it in Resources.given(given)})
     to = Output(**{it: given.pop(it) for it in ("format", "output", "raw") if it in given})
     if to.output:
-        inputs = [given.get(it.name) for it in COMMANDS[name].values() if it.kind is SOURCE]
+        inputs = [
+            given.get(it.name) for it in COMMANDS[name].values() if it.kind in (SOURCE, ITEMS)
+        ]
         files = arguments if FILES in context.command.params else ()
         check_target(to.output, [path, given.get("report"), *files, *inputs])
     session = Session(path or ":memory:", resources, Terminal(), shared=True)
@@ -130,11 +132,12 @@ def fit(**values: Any) -> None:
 
 @command()
 def evaluate(**values: Any) -> None:
-    """Show each model's RMSE and MAE.
+    """Show each model's RMSE and MAE, or how good its lists are.
 
     \b
     Example:
       recsql evaluate --folds 5
+      recsql evaluate --ranking
     """
     _call(**values)
 
@@ -170,20 +173,33 @@ def predict(pair: tuple[str, ...], **values: Any) -> None:
 
 @command(click.Argument(["users"], nargs=-1))
 def recommend(users: tuple[str, ...], **values: Any) -> None:
-    """List the best items that users have not rated.
+    """List the items that fit a user's taste, each with its reason.
 
     \b
     Example:
       recsql recommend 196 -n 5
+      recsql recommend 196 --where "genres like '%Horror%'"
       recsql recommend --all -o top10.parquet
       recsql recommend --ratings mine.csv
     """
     _call(*users, **values)
 
 
+@command(click.Argument(["items"], nargs=-1))
+def similar(items: tuple[str, ...], **values: Any) -> None:
+    """List what people who liked an item also liked.
+
+    \b
+    Example:
+      recsql similar "Toy Story" -n 5
+      recsql similar --all --into also_liked
+    """
+    _call(*items, **values)
+
+
 @command()
 def tune(**values: Any) -> None:
-    """Compare lambdas by cross-validation.
+    """Compare lambdas, or the settings of the lists, by cross-validation.
 
     The fit's other options are the stored ones, unless they are given.
 

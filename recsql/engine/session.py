@@ -287,6 +287,13 @@ class Session:
         for name in names:
             self._scratch.remove(name)
 
+    @contextmanager
+    def briefly(self) -> Iterator[None]:
+        """Drops the scratch tables that are made inside."""
+        before = set(self._scratch)
+        yield
+        self.drop(*(name for name in self._scratch if name not in before))
+
     def scratch_file(self) -> Path:
         """A free path in a private folder that lasts until the command ends."""
         folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="recsql-"))

@@ -1,9 +1,9 @@
 """The steps of the models' fits on numbered ratings."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from recsql.engine.execution import Step
+from recsql.engine.execution import Step, run
 from recsql.fitting.ratings import SplitRatings
 from recsql.templates import numbered
 
@@ -27,30 +27,32 @@ class Fits:
         stored: Fitted | None = None,
     ) -> None:
         self.session, self.options = ratings.session, options
-        self.numbering, self._stored = ratings.numbering, stored or {}
+        self.numbering = ratings.numbering
         self.prefix = self.session.prefix()
         self.split_ratings: Step = numbered.given(rows or ratings.table)
         seen = self.split_ratings
         if on == "train":
             seen = numbered.side_step(f"{self.prefix}training", seen, "train", ratings.columns)
-        keys = {f"{side}_keys": step for side, step in self.numbering.hash_keys().items()}
+        keys = self.numbering.hash_keys()
         self.data: Mapping[str, Step] = {"ratings": {**seen, "spans": self.numbering.spans}, **keys}
-        self._fitted: dict[str, Step] = {}
+        self._fitted = self.numbering.fit(stored or {})
 
     def of(self, families: Iterable[str]) -> Fitted:
         for name in families:
             family = numbered.families()[name]
-            relations = family["relations"]
-            if relations.keys() <= self._fitted.keys():
-                continue
-            if relations.keys() <= self._stored.keys():
-                for kind, columns in relations.items():
-                    self._fitted[kind] = self.numbering.recoded(self._stored[kind], columns)
-            else:
+            if not family["relations"].keys() <= self._fitted.keys():
                 known = self.of(family["needs"])
                 self._fitted |= numbered.fit_steps(
                     [name], self.data, known, self.prefix, self.options
                 )
+        return self._fitted
+
+    def keep(self, families: Sequence[str], label: str) -> Fitted:
+        """Makes these fits now, as tables for several later runs."""
+        kinds = [kind for name in families for kind in numbered.families()[name]["relations"]]
+        fitted = self.of(families)
+        tables = run(self.session, [fitted[kind] for kind in kinds], label)
+        self._fitted |= zip(kinds, map(numbered.given, tables), strict=True)
         return self._fitted
 
     def scored(self, models: list[str], pairs: Step | None = None) -> Step:

@@ -68,6 +68,7 @@ class Intake:
             sides = _given_sides(session, staging.table, onto.sides if onto else None)
         rows = sql.in_order(onto.ratings if onto else None, staging.table)
         source = f"({rows})" if onto else staging.table
+        families = [*families, *(["personal"] if staging.implicit else [])]
         self.ratings = SplitRatings(session, source, split, sides, families)
         policy = "sum" if staging.implicit else reading.duplicates
         self.repeated = duplicates.settle(self.ratings, rows, policy)

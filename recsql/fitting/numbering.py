@@ -1,5 +1,7 @@
 """Ids as dense integers, which join and group several times faster than text."""
 
+from collections.abc import Mapping
+
 from recsql.engine.execution import Step
 from recsql.engine.session import Session
 from recsql.templates import numbered
@@ -16,15 +18,16 @@ def spans(size: int, parts: int) -> list[tuple[int, int]]:
 
 
 class Numbering:
-    """A code for each user and item of some ratings, beside their hash keys for a seed.
+    """A code for each user and item, beside their hash keys for a seed.
 
     Codes sort as their ids do, so ties between them break alike.
     """
 
-    def __init__(self, session: Session, ratings: str, seed: int) -> None:
+    def __init__(self, session: Session, ids: Mapping[str, str], seed: int) -> None:
+        """`ids` gives each side a relation that holds its ids."""
         self.session, self._seed = session, seed
         self.keys = {
-            side: session.table(numbered.numbered_keys(ratings, side, seed)) for side in SIDES
+            side: session.table(numbered.numbered_keys(ids[side], side, seed)) for side in SIDES
         }
         self.sizes = {side: session.count(keys) for side, keys in self.keys.items()}
         self.spans = {
@@ -35,9 +38,9 @@ class Numbering:
         self.steps: dict[str, Step] = {side: numbered.given(it) for side, it in self.keys.items()}
 
     def hash_keys(self) -> dict[str, Step]:
-        """The keys of seed 0, as a model reads them."""
+        """The keys of seed 0, as a model's `data` has them."""
         return {
-            side: numbered.step(
+            f"{side}_keys": numbered.step(
                 f"{self.session.prefix()}{side}_keys",
                 "Hash keys by code.",
                 numbered.keys_by_code,
@@ -46,6 +49,15 @@ class Numbering:
                 seed=self._seed,
             )
             for side, keys in self.steps.items()
+        }
+
+    def fit(self, stored: Mapping[str, Step]) -> dict[str, Step]:
+        """The relations of some fits, with codes for their ids."""
+        return {
+            kind: self.recoded(stored[kind], columns)
+            for family in numbered.families().values()
+            for kind, columns in family["relations"].items()
+            if kind in stored
         }
 
     def recoded(self, step: Step, columns: str, *, back: bool = False) -> Step:

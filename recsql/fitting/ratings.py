@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from recsql.engine.session import Session
 from recsql.fitting import splitting
-from recsql.fitting.numbering import Numbering
+from recsql.fitting.numbering import SIDES, Numbering
 from recsql.settings import Split
 from recsql.templates import numbered
 
@@ -20,7 +20,7 @@ class SplitRatings:
     ) -> None:
         session.messages.progress("Splitting")
         self.session, self.source, self.split, self.sides = session, source, split, sides
-        self.numbering = Numbering(session, source, split.seed)
+        self.numbering = Numbering(session, dict.fromkeys(SIDES, source), split.seed)
         timed = any(numbered.families()[name]["needs_times"] for name in families)
         self.columns = "user_id item_id rating" + " rated_at" * timed
         self._table = ""

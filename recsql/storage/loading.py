@@ -1,7 +1,9 @@
 """`load`: stages, checks and fits in scratch tables, and then writes everything at once."""
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from recsql.engine.session import Session
 from recsql.errors import RecsqlError
@@ -14,6 +16,11 @@ from recsql.settings import Loading, Reading, Settings, Split
 from recsql.storage import refitting
 from recsql.storage.store import FitName, Store
 from recsql.templates import sql
+
+NO_MIXING = (
+    "The database holds ratings, which purchases or plays cannot join. "
+    "Pass --replace, or --db to name another database."
+)
 
 
 def request_for(sources: Sequence[Source], reading: Reading, loading: Loading) -> Request:
@@ -54,16 +61,26 @@ class Load:
         if self._adding:
             _check_append(store, request, after)
 
-        self._fits = refitting.kept_fits(store, needs) if keep else list(needs)
+        self._needs = list(needs)
+        fits = refitting.kept_fits(store, after, self._needs) if keep else self._needs
+        reading = replace(request.reading, scale=after.scale)
+        if self._adding:
+            reading = replace(reading, implicit=after.implicit)
         self._intake = Intake(
             session,
-            replace(request, reading=replace(request.reading, scale=after.scale)),
+            replace(request, reading=reading),
             after.split,
-            [family for family, _ in self._fits],
+            [family for family, _ in fits],
             store.beside(joined=True) if self._adding else None,
         )
         self.ratings = self._intake.ratings
-        self.settings = replace(after, columns=self._intake.staging.columns)
+        staging = self._intake.staging
+        if self._adding and staging.implicit and not after.implicit:
+            raise RecsqlError(NO_MIXING)
+        name = store.settings.name if self._adding else _name_of(request.sources)
+        self.settings = replace(
+            after, implicit=staging.implicit, columns=staging.columns, name=name
+        )
         if self._adding and request.gives_split:
             _check_sides(session, self.ratings.source, self.ratings.sides)
         self._listed = (
@@ -72,8 +89,10 @@ class Load:
             else items.read(session, loading, request.reading.encoding)
         )
         repeated, sizes = self._intake.repeated, self.ratings.numbering.sizes
-        passed_over = self._intake.staging.missing, repeated.dropped if repeated else 0
-        self.summary = _summary(session, self.ratings.table, *sizes.values(), *passed_over)
+        passed_over = staging.missing, repeated.dropped if repeated else 0
+        self.summary = _summary(
+            session, self.settings, self.ratings.table, *sizes.values(), *passed_over
+        )
 
     def _settings_after(self, given: Settings | None) -> Settings:
         """The split and the fit's options stay. A scale and a given split go with their ratings."""
@@ -84,7 +103,7 @@ class Load:
         elif split.by == "given" and not self._adding:
             split = Split()
         scale = request.reading.scale or (stored.scale if self._adding else None)
-        return Settings(split, (given or stored).fit, scale)
+        return Settings(split, (given or stored).fit, scale, self._adding and stored.implicit)
 
     def discard_staged(self) -> None:
         """Frees the rows as they were read, where only the numbered ones are needed."""
@@ -105,10 +124,11 @@ class Load:
             changes += sql.store_sides(at, ratings.sides)
         changes += _item_changes(store, self._listed, ratings.numbering.keys["item"], self._merging)
 
+        fits = refitting.kept_fits(store, self.settings, self._needs)
         checksum = session.value(sql.checksum(ratings.source, ratings.sides))
-        rows = refitting.fit_rows(store, ratings, self.settings, self._fits, checksum)
-        changes += sql.store_fits(at, self._fits, rows, False)
-        stamps = dict.fromkeys(self._fits, checksum)
+        rows = refitting.fit_rows(store, ratings, self.settings, fits, checksum)
+        changes += sql.store_fits(at, fits, rows, False)
+        stamps = dict.fromkeys(fits, checksum)
         store.write(changes, self.settings, stamps, "The ratings were stored.")
 
 
@@ -121,7 +141,15 @@ def load_items(store: Store, loading: Loading, encoding: str | None) -> str:
     changes = _item_changes(store, listed, rated, loading.append)
     store.write(changes, store.settings, outcome="The items were stored.")
     users = session.value(f"select count(distinct user_id) from {store.ratings}")
-    return _summary(session, store.ratings, users, session.count(rated))
+    return _summary(session, store.settings, store.ratings, users, session.count(rated))
+
+
+def _name_of(sources: Sequence[Source]) -> str:
+    """Without its folder: a report that shows it is passed on."""
+    first = sources[0]
+    if isinstance(first, Table):
+        return first.name
+    return Path(first).name if isinstance(first, str | os.PathLike) and first != "-" else ""
 
 
 def _item_changes(store: Store, listed: str | None, rated: str, merge: bool) -> list[str]:
@@ -140,13 +168,14 @@ def _item_changes(store: Store, listed: str | None, rated: str, merge: bool) -> 
     return [*changes, sql.add_items(at, rated)]
 
 
-def _summary(session: Session, ratings: str, *counts: int) -> str:
+def _summary(session: Session, settings: Settings, ratings: str, *counts: int) -> str:
     """Reports the totals, and returns the query for the row of `load`."""
     table = session.table(sql.load_summary(ratings, *counts))
     row = session.row(f"select * from {table}")
+    noun = "total" if settings.implicit else "rating"
     if row.ratings:
         session.messages.note(
-            f"{count(row.ratings, 'rating')} by {count(row.users, 'user')} of "
+            f"{count(row.ratings, noun)} by {count(row.users, 'user')} of "
             f"{count(row.items, 'item')}, from {row.lowest:g} to {row.highest:g}, "
             f"with mean {row.mean_rating:.4g}."
         )
@@ -155,10 +184,12 @@ def _summary(session: Session, ratings: str, *counts: int) -> str:
 
 def _has_repeats(store: Store) -> bool:
     """Whether SQL may have inserted a pair again since recsql last looked."""
-    return store.checksum() not in store.stamps.values()
+    return not store.settings.implicit and store.checksum() not in store.stamps.values()
 
 
 def _check_append(store: Store, request: Request, settings: Settings) -> None:
+    if request.reading.implicit and not settings.implicit:
+        raise RecsqlError(NO_MIXING)
     if settings.split.by == "given" and not request.gives_split:
         raise RecsqlError(
             "The stored split is a given one, so new rows must bring their side: pass "

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from recsql.engine.execution import run
 from recsql.errors import ReadOnlyError, RecsqlError
 from recsql.fitting import duplicates
 from recsql.fitting.fits import Fits
@@ -15,7 +14,7 @@ from recsql.templates import numbered, sql
 LABELS = {"all": "Fitting all ratings", "train": "Fitting the training rows"}
 
 
-def kept_fits(store: Store, needs: Iterable[FitName] = ()) -> list[FitName]:
+def kept_fits(store: Store, settings: Settings, needs: Iterable[FitName] = ()) -> list[FitName]:
     """Those that a load makes, those that are stored already, and the `needs`."""
     extra = {*store.stamps, *needs}
     return [
@@ -23,6 +22,7 @@ def kept_fits(store: Store, needs: Iterable[FitName] = ()) -> list[FitName]:
         for on in LABELS
         for name, family in sql.families().items()
         if on in family["loaded"] or (name, on) in extra
+        if not (settings.implicit and family["needs_ratings"])
     ]
 
 
@@ -33,7 +33,8 @@ def refresh(store: Store, needs: Collection[FitName] = ()) -> None:
         store.upkeep()
     checksum = store.checksum()
     stale = any(stamp != checksum for stamp in store.stamps.values())
-    if not stale and set(kept_fits(store, needs)) <= store.stamps.keys():
+    kept = kept_fits(store, store.settings, needs)
+    if not stale and set(kept) <= store.stamps.keys():
         return
     if (refusal := _writable(store)) is None:
         if stale:
@@ -43,7 +44,7 @@ def refresh(store: Store, needs: Collection[FitName] = ()) -> None:
         raise ReadOnlyError(
             f"The ratings have changed since the last fit, and it cannot be made again. {refusal}"
         ) from refusal
-    elif lacking := [fit for fit in needs if fit not in store.stamps]:
+    elif lacking := [it for it in kept if it in needs and it not in store.stamps]:
         session.messages.note("The database cannot be written, so this fit is made and not kept.")
         ratings = _ratings(store, store.settings, lacking)
         rows = session.table(fit_rows(store, ratings, store.settings, lacking, checksum))
@@ -74,26 +75,33 @@ def apply(
     session, at, checksum = store.session, store.at, store.checksum()
     if settings != store.settings:
         store.refuse_foreign()
-    fits = kept_fits(store, needs)
+    fits = kept_fits(store, settings, needs)
     due = [
         fit for fit in fits if store.stamps.get(fit) != checksum or _changes(store, settings, fit)
     ]
     changes = []
     if due:
         ratings = _ratings(store, settings, due)
-        unchecked = checksum not in store.stamps.values()
-        if unchecked and (
-            repeated := duplicates.settle(ratings, sql.in_order(store.ratings, None), "last")
-        ):
-            session.messages.warn(
-                f"`ratings` held {count(repeated.pairs, 'pair')} more than once. The latest rating "
-                "counts; the earlier ones are now in the table recsql_superseded."
-            )
-            changes += sql.settle(at, repeated.table, True)
+        if checksum not in store.stamps.values() and (settling := _settled(store, ratings)):
+            changes += settling
             checksum = session.value(sql.checksum(ratings.source, store.sides))
         rows = fit_rows(store, ratings, settings, due, checksum)
         changes += sql.store_fits(at, due, rows, len(due) < len(fits))
     store.write([*changes, *also], settings, dict.fromkeys(fits, checksum), outcome)
+
+
+def _settled(store: Store, ratings: SplitRatings) -> list[str]:
+    """Leaves each pair once in `ratings`, and returns the statements that do so in the table."""
+    implicit = store.settings.implicit
+    repeated = duplicates.settle(
+        ratings, sql.in_order(store.ratings, None), "sum" if implicit else "last"
+    )
+    if repeated and not implicit:
+        store.session.messages.warn(
+            f"`ratings` held {count(repeated.pairs, 'pair')} more than once. The latest rating "
+            "counts; the earlier ones are now in the table recsql_superseded."
+        )
+    return list(sql.settle(store.at, repeated.table, not implicit)) if repeated else []
 
 
 def _changes(store: Store, settings: Settings, fit: FitName) -> bool:
@@ -122,9 +130,7 @@ def fit_rows(
         families = [name for name, rows in due if rows == on]
         kinds = [kind for name in families for kind in sql.families()[name]["relations"]]
         stored = {kind: step for kind, step in store.fitted(on).items() if kind not in kinds}
-        fitted = Fits(ratings, settings.options, on, stored=stored).of(families)
-        names = run(store.session, [fitted[kind] for kind in kinds], label)
-        tables[on] = dict(zip(kinds, map(numbered.given, names), strict=True))
+        tables[on] = Fits(ratings, settings.options, on, stored=stored).keep(families, label)
     stamp = numbered.given(f"(select {sql.text(checksum)} as checksum)")
     return str(
         numbered.select_of(numbered.fit_rows_step(due, tables, ratings.numbering.steps, stamp))

@@ -23,7 +23,7 @@ FitName: TypeAlias = tuple[str, str]
 
 
 @cache
-def _relation_names() -> frozenset[str]:
+def relation_names() -> frozenset[str]:
     return frozenset([*sql.tables(), *sql.view_names(Settings().options)])
 
 
@@ -39,7 +39,7 @@ class Store:
         self.session = session
         catalog, current = session.tuples("select current_database(), current_schema()")[0]
         listed = [] if session.is_new else session.rows(sql.existing_objects())
-        objects = [row for row in listed if row.name in _relation_names()]
+        objects = [row for row in listed if row.name in relation_names()]
         homes = {
             row.schema_name
             for row in objects
@@ -52,6 +52,7 @@ class Store:
                     f"Ratings are in the schemas {some(sorted(homes))}. Pass --schema."
                 )
             (schema,) = homes
+        self.catalog: str = catalog
         self.schema: str = schema or current
         # Python names objects in full. Stored SQL leaves out the catalog, which is the file's
         # name, and a schema with a catalog's name, which DuckDB would find ambiguous.
@@ -137,7 +138,7 @@ class Store:
         """Whether the format is an older one, or an object is gone. Macros are slow to list."""
         if not self.exists:
             return False
-        names = {*_relation_names()}
+        names = {*relation_names()}
         if thorough:
             self._foreign()
             names |= sql.table_macros().keys()
@@ -164,11 +165,18 @@ class Store:
 
     def known(self, side: str) -> str:
         """A relation of the users or the items that have ratings: their id, and `n_ratings`."""
-        return self.relation("all", side)
+        if not self.settings.implicit:
+            return self.relation("all", side)
+        users = f"(select user_id, count(*) as n_ratings from {self.ratings} group by user_id)"
+        return users if side == "user" else self.relation("all", "likes")
 
     def scale(self) -> tuple[float, float]:
         query = f"select scale_min, scale_max from {self.relation('all', 'model')}"
         return self.session.tuples(query)[0]
+
+    def require_ratings(self, what: str) -> None:
+        if self.settings.implicit:
+            raise RecsqlError(f"{what} needs ratings, and this database holds purchases or plays.")
 
     def require_training_fit(self) -> None:
         if not self.session.count(self.relation("train", "model")):
@@ -229,6 +237,6 @@ class Store:
         refinement = numbered.refinement(self._within, settings.options, sorted(fits))
         text, foreign = formats.settings_text(settings), self._foreign()
         views = sql.define_views(
-            self.at, self._within, settings.options, text, FORMAT_VERSION, refinement
+            self.at, self._within, settings.options, text, FORMAT_VERSION, [*fits], refinement
         )
         return {name: statements for name, statements in views.items() if name not in foreign}

@@ -113,7 +113,7 @@ where
 
 
 {# A PostgreSQL block that drops `name` if its columns are not those of `scratch`, as when the
-   source's ids have changed type. #}
+   source's ids have changed type, or the model has. #}
 {% macro drop_if_changed(scratch, name) %}
 {% set body %}
 begin
@@ -121,6 +121,10 @@ begin
         select attname, atttypid, atttypmod from pg_attribute where attrelid = to_regclass({{ recsql.text(name) }})
         except
         select attname, atttypid, atttypmod from pg_attribute where attrelid = to_regclass({{ recsql.text(scratch) }})
+    ) or (
+        select relnatts from pg_class where oid = to_regclass({{ recsql.text(name) }})
+    ) < (
+        select relnatts from pg_class where oid = to_regclass({{ recsql.text(scratch) }})
     ) then
         drop table {{ name }};
     end if;

@@ -24,6 +24,20 @@ group by all
 {% endmacro %}
 
 
+{# The same for rows of `ranking_metrics`. #}
+{% macro rankings_over_folds(tables) %}
+select
+    model,
+    cast(sum(n_users) as bigint) as n_users,
+    avg(columns(* exclude (model, n_users))),
+    stddev_samp(ndcg) as ndcg_std
+from (
+    select * from {{ tables | join("\n    union all\n    select * from ") }}
+)
+group by model
+{% endmacro %}
+
+
 {# How much lower each model's test RMSE is than the mean's, as a share. #}
 {% macro gains(errors) %}
 select

@@ -42,3 +42,26 @@ where not automatic
 {% endset %}
 {% do return(["delete from " ~ at ~ "recsql_tuning", rows]) %}
 {% endmacro %}
+
+
+{# The same for the lists, by nDCG. Among equals, the `stored` settings come first.
+   scores: [(similar_items, recency, split, ndcg)], where split is test or fold. #}
+{% macro list_tuning_table(scores, folds, stored) %}
+with scores (similar_items, recency, split, ndcg) as (
+    values
+    {% for kept, recency, split, ndcg in scores %}
+    ({{ kept }}, {{ recency }}, '{{ split }}', {{ recsql.as_double(ndcg) }}){{ "," if not loop.last }}
+    {% endfor %}
+)
+
+select
+    similar_items,
+    recency,
+    avg(ndcg) filter (where split = 'fold') as cv_ndcg,
+    min(ndcg) filter (where split = 'test') as test_ndcg
+from scores
+group by similar_items, recency
+order by
+    {{ recsql.rounded("cv_ndcg" if folds else "test_ndcg") }} desc,
+    similar_items <> {{ stored.similar_items }}, recency <> {{ stored.recency }}, similar_items, recency
+{% endmacro %}

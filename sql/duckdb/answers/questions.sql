@@ -1,8 +1,8 @@
 {# Who and what a prediction or recommendation is asked for. #}
 
-{% macro listed_users(ids) %}
+{% macro listed_ids(ids, side) %}
 select
-    unnest(ids) as user_id,
+    unnest(ids) as {{ side }}_id,
     generate_subscripts(ids, 1) as place
 from (select cast({{ recsql.text_list(ids) }} as varchar[]) as ids)
 {% endmacro %}
@@ -41,4 +41,25 @@ select {{ columns }} from {{ stored }} as kept
 where kept.user_id not in (select fresh.user_id from {{ fresh }} as fresh)
 union all
 select {{ columns }} from {{ fresh }}
+{% endmacro %}
+
+
+{# The filled cells of one column of a file of items, and its `heading` if that is not empty. #}
+{% macro listed_column(grid, at, heading) %}
+select * from (
+    select {{ recsql.id_from("c" ~ at, grid.kinds[at], true) | indent }} as item_id, false as is_heading
+    from {{ grid.relation }}
+    union all
+    select {{ recsql.text(heading) }}, true
+)
+where item_id <> ''
+{% endmacro %}
+
+
+{# The rows of `items`, and one for each `rated` item that it lacks. #}
+{% macro catalogue(at, rated) %}
+select * from {{ at }}items
+union all by name
+select item_id from {{ rated }}
+anti join {{ at }}items using (item_id)
 {% endmacro %}

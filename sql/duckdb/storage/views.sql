@@ -28,7 +28,7 @@ create or replace table recsql_fit as from recsql_refinement;
 
 
 {# {name: the statements that make it}, for every view and table macro. #}
-{% macro define_views(at, within, options, settings_json, format_version, refinement) %}
+{% macro define_views(at, within, options, settings_json, format_version, fits, refinement) %}
 {% set status %}
 select coalesce(bool_and(checksum = ({{ recsql.checksum(within ~ "ratings", within ~ "recsql_sides") | indent }})), false) as is_current
 from {{ within }}recsql_fit
@@ -48,12 +48,12 @@ where kind = 'stamp'
     {% do views.update({name: (recsql.result_view(within, result, titled), result.about, result.columns ~ (" title" if titled else ""))}) %}
 {% endfor %}
 
-{% set defined = {} %}
+{% set defined, families = {}, fits | selectattr(1, "eq", "all") | map(attribute=0) | list %}
 {% for name, (query, about, columns) in views.items() %}
     {% do defined.update({name: recsql.define("view", at ~ name, "as\n" ~ query, about, columns)}) %}
 {% endfor %}
 {% for name, about in recsql.table_macros().items() %}
-    {% do defined.update({name: recsql.define("macro table", at ~ name, recsql[name ~ "_macro"](within, source.all, options), about)}) %}
+    {% do defined.update({name: recsql.define("macro table", at ~ name, recsql[name ~ "_macro"](within, source.all, options, families), about)}) %}
 {% endfor %}
 {% do return(defined) %}
 {% endmacro %}

@@ -90,6 +90,13 @@ from named
 
 {# The rows of `one_per_pair`. A pair that cannot be settled stops the query. #}
 {% macro checked_pairs(pairs, options) %}
+with named_pairs as (
+    select
+        *,
+        {{ recsql.pair_text() }} as pair
+    from {{ pairs }}
+)
+
 select
     user_id,
     item_id,
@@ -100,17 +107,17 @@ select
     case
         {% if options.by == "given" %}
         when on_both_sides
-            then {{ recsql.fail("a pair is on both sides of the split:", recsql.pair_text()) | indent(12) }}
+            then {{ recsql.fail("a pair is on both sides of the split:", "pair") }}
         {% endif %}
         {% if options.duplicates == "error" %}
         when n_rows > 1
-            then {{ recsql.fail("a pair is rated twice:", recsql.pair_text()) | indent(12) }}
+            then {{ recsql.fail("a pair is rated twice:", "pair") }}
         {% endif %}
         when undecided
-            then {{ recsql.fail("pass --duplicates mean, or give a time to each rating of:", recsql.pair_text()) | indent(12) }}
+            then {{ recsql.fail("pass --duplicates mean, or give a time to each rating of:", "pair") }}
         else rating
     end as rating
-from {{ pairs }}
+from named_pairs
 {% endmacro %}
 
 

@@ -15,13 +15,15 @@
    new_users(ratings, fitted)              {relation: step} with the rows of users that the fit has not seen
    scoring(pairs, data, fitted, prefix)    `pairs`, with the columns of its models' scores
    ordering(fitted, model)                 (item_id, n_ratings, merit): the order that fills every list
-   candidates(question, fitted, prefix)    (user_id, item_id, score), if its lists are personal
+   picks(question, fitted, prefix)         of a model whose lists are personal: (user_id, item_id, pick, score, because)
 
    `data` has the steps `ratings` (user_id, item_id, rating, rated_at), `user_keys` and `item_keys` (of seed 0).
    `fitted` has a step for each relation of the fits. #}
 {% macro families() %}
 {% do return({
     "bias": recsql.bias_family(),
+    "neighbors": recsql.neighbors_family(),
+    "personal": recsql.personal_family(),
 }) %}
 {% endmacro %}
 
@@ -38,10 +40,20 @@
 {% endmacro %}
 
 
-{# The models that predict ratings: those of the fits that a load makes, and then `also`. #}
-{% macro compared_models(also=none) %}
+{# The models that predict ratings and whose training fit a load makes. #}
+{% macro compared_models() %}
 {% set families, names = recsql.families(), [] %}
-{% for name, model in recsql.models().items() if "score" in model and (name == also or "train" in families[model.family].loaded) %}
+{% for name, model in recsql.models().items() if "score" in model and "train" in families[model.family].loaded %}
+    {% do names.append(name) %}
+{% endfor %}
+{% do return(names) %}
+{% endmacro %}
+
+
+{# The models that make lists. #}
+{% macro list_models() %}
+{% set names = [] %}
+{% for name, model in recsql.models().items() if "ordering" in recsql.families()[model.family] %}
     {% do names.append(name) %}
 {% endfor %}
 {% do return(names) %}

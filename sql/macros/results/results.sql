@@ -9,7 +9,7 @@
 )}) %}
 
 {% for family in recsql.families().values() %}
-    {% for name, result in family.results.items() %}
+    {% for name, result in family.results.items() if result.relation in source.all.fitted %}
         {% set columns, fits = family.relations[result.relation], [] %}
         {% for fitted_on in result.fitted_on %}
             {% do fits.append(source[fitted_on].fitted[result.relation]) %}
@@ -22,7 +22,7 @@
     {% endfor %}
 {% endfor %}
 
-{% set models = recsql.compared_models(options.get("model")) %}
+{% set models = recsql.compared_models() %}
 {% set scored = recsql.scored(source.split_ratings, models, source.train.data, source.train.fitted, prefix ~ "scored_") %}
 {% do results.update({
     "predictions": recsql.result(
@@ -42,12 +42,12 @@
 
 {# The results that a warehouse has as tables, where a database has a macro or a command. #}
 {% macro list_results(source, prefix, options) %}
-{% set ratings = source.all.data.ratings %}
-{% set everyone = recsql.step("everyone", "All users.", recsql.users_of, [ratings], inline=true) %}
-{% set question = dict(options, wanted=everyone, seen=ratings, eligible=none) %}
+{% set everyone = recsql.step("everyone", "All users.", recsql.users_of, [source.split_ratings], inline=true) %}
+{% set question = recsql.asking(everyone, source.all.data, prefix ~ "lists_", dict(options, everyone=true, eligible=none)) %}
+{% set reasons = " because" if "picks" in recsql.models()[options.model] else "" %}
 {% do return({"recommendations": recsql.result(
-    "Each user's best unrated items, from the fit on all ratings.", "user_id rank item_id prediction score",
-    recsql.list_step(question, source.all.data, source.all.fitted, prefix ~ "lists_"),
+    "Each user's best unrated items, from the fit on all ratings.", "user_id rank item_id prediction score" ~ reasons,
+    recsql.list_step(question, source.all.fitted, prefix ~ "lists_"),
 )}) %}
 {% endmacro %}
 
@@ -110,12 +110,14 @@ select distinct user_id from {{ ratings }}
 
 {# Every result of a warehouse table, each step from scratch. #}
 {% macro table_results(table, prefix, options) %}
+{% set options = dict(options, implicit=false) %}
 {% set ratings = recsql.source_step(table, prefix, options) %}
 {% set id_keys = recsql.key_steps(ratings, prefix, options.seed) %}
 {% set split_ratings = recsql.step(
     prefix ~ "sides", "Each rating with its side of the split.",
     recsql.rating_columns, [recsql.split_step(ratings, id_keys.user, id_keys.item, options)], columns="user_id item_id rating rated_at split",
 ) %}
-{% set source = recsql.both_fits(split_ratings, recsql.key_steps(ratings, prefix, 0), recsql.families(), prefix, options) %}
+{% set families = recsql.families_for(recsql.compared_models() + [options.model]) %}
+{% set source = recsql.both_fits(split_ratings, recsql.key_steps(ratings, prefix, 0), families, prefix, options) %}
 {% do return(dict(recsql.results(source, prefix, options), **recsql.list_results(source, prefix, options))) %}
 {% endmacro %}

@@ -6,6 +6,7 @@
     "duplicates": "last", "scale": none,
     "by": "rating", "test_size": 0.2, "seed": 0, "test_from": none,
     "lambda_user": "auto", "lambda_item": "auto", "iterations": 10, "recenter": true, "clip": true,
+    "liked_from": none, "similar_items": 50, "recency": 20,
     "n": 10, "model": "regularized", "min_ratings": 1,
 }) %}
 {% endmacro %}
@@ -40,7 +41,7 @@
 {% for name, choices in {
     "by": ["given"] if options.split_column else ["rating", "user", "within-user", "time", "latest"],
     "duplicates": ["last", "mean", "error"],
-    "model": recsql.models() | list,
+    "model": recsql.list_models(),
 }.items() %}
     {% do recsql.require(options[name] in choices, name ~ " is one of " ~ choices | join(", ")) %}
 {% endfor %}
@@ -53,11 +54,13 @@
 {% endfor %}
 {% for name, low, high in [
     ("iterations", 1, recsql.chain_limit()), ("n", 1, 2 ** 31 - 1), ("min_ratings", 0, 2 ** 31 - 1), ("seed", -(2 ** 63), 2 ** 63 - 1),
+    ("similar_items", 1, 1000), ("recency", 0, 2 ** 31 - 1),
 ] %}
     {% do recsql.require(options[name] is integer and low <= options[name] <= high, name ~ " is a whole number from " ~ low ~ " to " ~ high) %}
 {% endfor %}
 {% do recsql.require(recsql.is_number(options.test_size) and 0 < options.test_size < 1, "test_size lies between 0 and 1") %}
 {% do recsql.require(options.time or options.by not in ["time", "latest"], "by='" ~ options.by ~ "' needs time='<column>'") %}
+{% do recsql.require(options.liked_from is none or recsql.is_number(options.liked_from), "liked_from is a rating") %}
 {% set scale = options.scale %}
 {% do recsql.require(
     scale is none or (scale is sequence and scale | length == 2 and recsql.is_number(scale[0]) and recsql.is_number(scale[1]) and scale[0] < scale[1]),

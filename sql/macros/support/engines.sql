@@ -30,6 +30,11 @@ cast({{ value }} as {{ recsql.spelling("bigint", bigquery="int64") }})
 {%- endmacro %}
 
 
+{% macro as_small(value) -%}
+cast({{ value }} as {{ recsql.spelling("integer", bigquery="int64") }})
+{%- endmacro %}
+
+
 {# A string literal. #}
 {% macro text(value) -%}
 {% set escaped = value | replace("\\", "\\\\") | replace("'", "\\'") -%}

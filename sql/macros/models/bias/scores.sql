@@ -31,5 +31,7 @@ select
     items.n_ratings,
     {{ recsql.rounded("items." ~ bias ~ " / nullif(fit.scale_max - fit.scale_min, 0)") if bias else 0 }} as merit
 from {{ item_biases }} as items
+{% if bias %}
 cross join {{ model }} as fit
+{% endif %}
 {% endmacro %}

@@ -99,7 +99,7 @@
 {% macro bias_scoring(pairs, data, fitted, prefix) %}
 {% do return(recsql.step(
     "bias_scores", "The scores of the bias models.",
-    recsql.bias_scores, [pairs, fitted.model, fitted.user, fitted.item], inline=true, by=pairs.by,
+    recsql.bias_scores, [pairs, fitted.model, fitted.user, fitted.item], inline=true,
 )) %}
 {% endmacro %}
 

@@ -1,10 +1,4 @@
-{# Lists: each user's best items, less those that they have `seen`. #}
-
-{# A sort key on which sums near 1 that differ only in their last digits are equal. #}
-{% macro rounded(value) -%}
-floor({{ value }} * 1e10 + 0.5)
-{%- endmacro %}
-
+{# The order that is the same for everyone, and each user's first items in it. #}
 
 {# The items that may be listed, in the order that is the same for everyone. One row per item. #}
 {% macro ranked_items(eligible, merits, min_ratings) %}
@@ -63,7 +57,8 @@ gaps as (
 runs as (
     select
         user_id,
-        place,
+        n_wanted,
+        place as after_place,
         n_free_before,
         least(n_wanted - n_free_before, coalesce(n_free, (select count(*) from {{ ranked }}) - place)) as n_picked
     from gaps
@@ -77,57 +72,18 @@ filled_runs as (
 picks as (
     select
         filled_runs.user_id,
+        filled_runs.n_wanted,
         filled_runs.n_free_before + {{ recsql.series_place() }} as pick,
-        filled_runs.place + {{ recsql.series_place() }} as item_place
+        filled_runs.after_place + {{ recsql.series_place() }} as item_place
     {{ recsql.from_series("filled_runs", "filled_runs.n_picked") | indent }}
 )
 
 select
     picks.user_id,
+    picks.n_wanted,
     picks.pick,
     ranked.item_id,
-    ranked.merit
+    ranked.merit as list_score
 from picks
 inner join {{ ranked }} as ranked on picks.item_place = ranked.place
-{% endmacro %}
-
-
-{% macro askers(wanted, n) %}
-select
-    user_id,
-    {{ n }} as n_wanted
-from {{ wanted }}
-{% endmacro %}
-
-
-{# One row per user and rank. #}
-{% macro predicted_list(scored, model, clip) %}
-select
-    scored.user_id,
-    scored.pick as rank,
-    scored.item_id,
-    {{ recsql.prediction(model.score, clip) }} as prediction,
-    scored.{{ model.score }} as score
-from {{ scored }} as scored
-{% endmacro %}
-
-
-{# A step with the lists of a model.
-   question: the steps `wanted` (user_id), `seen` (user_id, item_id) and `eligible` (item_id; none for
-   all rated items), and model, n, min_ratings and clip. #}
-{% macro list_step(question, data, fitted, prefix) %}
-{% set model = recsql.models()[question.model] %}
-{% set merits = recsql[recsql.families()[model.family].ordering](fitted, model) %}
-{% set ranked = recsql.step(
-    prefix ~ "ranked", "The items that may be listed, in order.",
-    recsql.ranked_items, [question.eligible or merits, merits], min_ratings=question.min_ratings,
-) %}
-{% set askers = recsql.step("list_askers", "Who needs how many items.", recsql.askers, [question.wanted], inline=true, n=question.n) %}
-{% set picks = recsql.step(
-    "list_picks", "The first items that each has not seen.", recsql.first_unseen, [askers, question.seen, ranked], inline=true,
-) %}
-{% do return(recsql.step(
-    "lists", "Each user's best unrated items.",
-    recsql.predicted_list, [recsql.scored(picks, [question.model], data, fitted, prefix)], inline=true, model=model, clip=question.clip,
-)) %}
 {% endmacro %}
