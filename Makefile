@@ -6,7 +6,8 @@ BIN = .venv/bin
 .PHONY: demo test test-system test-warehouses lint stub benchmark benchmark-warehouses
 
 demo: .venv/.with-core
-	$(BIN)/recsql run data/sparse.csv
+	$(BIN)/recsql run data/films.csv --items data/films_items.csv --ranking --db demo.duckdb --replace
+	$(BIN)/recsql recommend u07 -n 5 --db demo.duckdb
 
 test: .venv/.with-test
 	$(BIN)/pytest -n auto

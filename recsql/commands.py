@@ -244,7 +244,7 @@ class Commands(ABC, Generic[Rows]):
 
     @command
     def recommend(self, *users: Id | Iterable[Id], **options: Any) -> Rows:
-        """The best `n` items, with reasons, for some users, for `all`, or for those of new `ratings`."""
+        """The best `n` items, with reasons: for some users, for `all`, or for new `ratings`."""
         asked = Recommending.among(options)
         require(not (users and asked.all), "Name some users or pass --all, not both.")
         require(

@@ -1,6 +1,9 @@
-"""The model and the split again, in NumPy and hashlib: independent answers for the tests."""
+"""The models and the split again, in NumPy and hashlib: independent answers for the tests."""
 
 import hashlib
+import math
+from collections import defaultdict
+from itertools import islice, permutations
 from types import SimpleNamespace
 
 import numpy as np
@@ -79,3 +82,108 @@ def top_items(ratings, item_biases, n):
     rated = ratings.groupby("user_id").item_id.agg(set)
     best = {user: [it for it, _ in order if it not in seen][:n] for user, seen in rated.items()}
     return {user: items for user, items in best.items() if items}
+
+
+def newest_first(ratings):
+    """With each rating's hash `h` and time `t`. One without a time is the newest."""
+    times = ratings.timestamp.fillna(np.inf) if "timestamp" in ratings else 0
+    ordered = ratings.assign(h=hashes(ratings), t=times)
+    return ordered.sort_values(["user_id", "t", "h"], ascending=[True, False, True])
+
+
+def baskets(ratings, most):
+    for _, theirs in newest_first(ratings).groupby("user_id"):
+        runs = np.arange(len(theirs)) * math.ceil(len(theirs) / most) // len(theirs)
+        yield from (basket for _, basket in theirs.groupby(runs))
+
+
+def best(values, n):
+    """The `n` largest positive of {id: value}, as pairs. Ties go by the id's bytes."""
+    positive = [(key, value) for key, value in values.items() if round(value, 10) > 0]
+    return sorted(positive, key=lambda it: (-round(it[1], 10), it[0].encode()))[:n]
+
+
+def personal(ratings, liked_from=None, similar_items=50):
+    threshold = (ratings.rating.mean() if liked_from is None else liked_from) - 1e-9
+    likes = ratings[ratings.rating >= threshold]
+    items = pd.Index(sorted(set(ratings.item_id)))
+    n_likes = likes.item_id.value_counts().reindex(items, fill_value=0)
+    together, with_any = defaultdict(lambda: np.zeros(len(items))), np.zeros(len(items))
+    for basket in baskets(likes, 40):
+        members, weight = items.get_indexer(basket.item_id), 1 / math.sqrt(len(basket))
+        with_any[members] += weight * (len(basket) - 1)
+        for member in members[basket.h.to_numpy() % n_likes.to_numpy()[members] < 500]:
+            together[member][members[members != member]] += weight
+    similar = {}
+    for member, row in together.items():
+        if row.any():
+            (others,) = np.nonzero(row)
+            surplus = row[others] / row.sum() - with_any[others] / with_any.sum()
+            kept, n = (
+                best(dict(zip(items[others], surplus, strict=True)), similar_items),
+                n_likes.iloc[member],
+            )
+            total = sum(value for _, value in kept)
+            similar[items[member]] = [(other, value / total * n / (n + 5)) for other, value in kept]
+    popular = sorted(items, key=lambda item: (-n_likes[item], item.encode()))
+    return SimpleNamespace(threshold=threshold, similar=similar, popular=popular)
+
+
+def personal_lists(
+    model, ratings, n=10, recency=20, eligible=None, include_rated=False, users=None
+):
+    """{user: [(item, score, because)]}, by looking at every item."""
+    lists, likes = {}, newest_first(ratings[ratings.rating >= model.threshold])
+    likes, rated = dict(list(likes.groupby("user_id"))), ratings.groupby("user_id").item_id.agg(set)
+    for user in rated.index if users is None else users:
+        barred = set() if include_rated else rated.get(user, set())
+        parts, theirs = defaultdict(dict), likes.get(user)
+        for like in [] if theirs is None else theirs[:100].itertuples():
+            factor = recency / (recency + (theirs.t.to_numpy() > like.t).sum()) if recency else 1
+            for other, weight in model.similar.get(like.item_id, []):
+                if other not in barred and (eligible is None or other in eligible):
+                    parts[other][like.item_id] = factor * weight
+        scores = {item: sum(added.values()) for item, added in parts.items()}
+        picks = [(item, score, best(parts[item], 1)[0][0]) for item, score in best(scores, n)]
+        taken = barred | {item for item, _, _ in picks}
+        filling = (
+            it for it in model.popular if it not in taken and (eligible is None or it in eligible)
+        )
+        lists[user] = picks + [(item, 0, None) for item in islice(filling, n - len(picks))]
+    return lists
+
+
+def ranking_metrics(lists, test_likes, n_items, n=10):
+    """lists: {user: [item]}. test_likes: {user: {item}}."""
+    rows = []
+    for user, liked in test_likes.items():
+        hits = [item in liked for item in lists[user]]
+        gains = 1 / np.log2(np.arange(n) + 2)
+        ndcg = gains[: len(hits)] @ hits / gains[: len(liked)].sum()
+        rows.append([sum(hits) / n, sum(hits) / len(liked), ndcg, any(hits)])
+    listed = {item for user in test_likes for item in lists[user]}
+    return [len(rows), *np.mean(rows, axis=0), len(listed) / n_items]
+
+
+def neighbors(ratings, **settings):
+    """A function from a user and an item to the neighbor offset."""
+    model = fit(ratings, **settings)
+    score = model.mu + ratings.user_id.map(model.users) + ratings.item_id.map(model.items)
+    ratings, counts = ratings.assign(e=ratings.rating - score), ratings.item_id.value_counts()
+    sums = defaultdict(lambda: defaultdict(lambda: np.zeros(2)))
+    for basket in baskets(ratings, 100):
+        members = list(zip(basket.item_id, basket.e, basket.h, strict=True))
+        for (i, e_i, h), (j, e_j, _) in permutations(members, 2):
+            if h % counts[i] < 2000:
+                sums[i][j] += e_i * e_j, 1
+    kept = {
+        i: best({j: total / (model.noise * (n + 100)) for j, (total, n) in row.items()}, 100)
+        for i, row in sums.items()
+    }
+    residuals = ratings.set_index(["user_id", "item_id"]).e.to_dict()
+
+    def offset(user, item):
+        rated = [(s, residuals[user, j]) for j, s in kept.get(item, []) if (user, j) in residuals]
+        return sum(s * e for s, e in rated) / (sum(s for s, _ in rated) + 0.5)
+
+    return offset

@@ -67,6 +67,14 @@ def assert_options_exist(command, message):
     assert set(named) <= options_of(command), message
 
 
+def tasteful(users=60, items=40, seed=0):
+    """Two camps of users, who mostly rate and like their own half of the items."""
+    ratings = sample(users, items, 0.5, seed)
+    own = ratings.user_id.str[1:].astype(int) % 2 == ratings.item_id.str[1:].astype(int) % 2
+    ratings["rating"] = (ratings.rating + np.where(own, 1, -1.5)).clip(0.5, 5)
+    return ratings[own | (np.arange(len(ratings)) % 3 == 0)].reset_index(drop=True)
+
+
 def cli(*arguments, code=0):
     """Runs a command in this process, and checks its exit code."""
     out, err = io.TextIOWrapper(io.BytesIO(), encoding="utf-8"), io.StringIO()
@@ -110,4 +118,7 @@ def assert_same(left, right, keys, tolerance=1e-9):
         it.sort_values(keys).reset_index(drop=True) for it in (left, right[left.columns])
     )
     assert len(left) > 0
+    left, right = (
+        it.astype(object).where(it.notna(), np.nan).infer_objects() for it in (left, right)
+    )
     pd.testing.assert_frame_equal(left, right, check_dtype=False, rtol=0, atol=tolerance)

@@ -16,7 +16,7 @@ def lists(recommendations):
 
 def test_top_n_of_every_movielens_user(movielens, movielens_ratings):
     expected = oracle.top_items(movielens_ratings, oracle.fit(movielens_ratings).items, 10)
-    assert lists(movielens.recommend(all=True)) == expected
+    assert lists(movielens.recommend(all=True, model="regularized")) == expected
 
 
 @pytest.mark.parametrize("n", [1, 5, 1000])
@@ -42,10 +42,11 @@ def test_top_n_with_ties_high_scores_and_users_who_rated_everything(db, model, n
 def test_min_ratings_and_the_order_of_users(loaded, ratings):
     counts = ratings.item_id.value_counts()
     popular = oracle.fit(ratings).items[counts[counts >= 14].index]
-    best = loaded.recommend("u9", ["u2", "u9"], n=3, min_ratings=14)
+    best = loaded.recommend("u9", ["u2", "u9"], n=3, min_ratings=14, model="regularized")
     assert list(best.user_id.unique()) == ["u9", "u2"]
     assert lists(best)["u2"] == oracle.top_items(ratings, popular, 3)["u2"]
-    assert loaded.recommend("u2", min_ratings=1000).empty
+    with pytest.warns(UserWarning, match="no item passes"):
+        assert loaded.recommend("u2", min_ratings=1000).empty
     assert loaded.recommend([]).empty
 
 
@@ -99,8 +100,8 @@ def test_titles_and_numbers_name_the_same_things(db):
 def test_a_known_user_passed_in_as_new(movielens, movielens_ratings):
     theirs = movielens_ratings.query("user_id in ('1', '15', '547')")
     anew = theirs.assign(user_id="new" + theirs.user_id)
-    expected = movielens.recommend("1", "15", "547")
-    found = movielens.recommend(ratings=anew).assign(user_id=expected.user_id)
+    expected = movielens.recommend("1", "15", "547", model="regularized")
+    found = movielens.recommend(ratings=anew, model="regularized").assign(user_id=expected.user_id)
     assert_same(found, expected, ["user_id", "rank"], 1e-3)
     assert len(movielens.biases("users")) == 671
 

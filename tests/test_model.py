@@ -118,7 +118,7 @@ def test_the_refinement_view_equals_the_stored_fit(loaded, iterations):
     loaded.fit(iterations=iterations)
     stored, view = loaded.query("from recsql_fit"), loaded.query("from recsql_refinement")
     assert list(stored.dtypes.items()) == list(view.dtypes.items())
-    assert_same(stored, view, ["fitted_on", "kind", "id"])
+    assert_same(stored, view, ["fitted_on", "kind", "id", "similar_id"])
 
 
 def test_more_iterations_than_a_view_holds(loaded, ratings):

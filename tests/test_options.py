@@ -24,6 +24,7 @@ BARE = {
     "biases": "users",
     "predict": "u1 i2",
     "recommend": "u1",
+    "similar": "i2",
     "tune": "--folds 2 --iterations 1 --lambda-user 1 --lambda-item 1",
     "stability": "users",
     "sql": "--dialect duckdb --source t",
@@ -63,6 +64,12 @@ OTHER = {
     "repeats": "2",
     "against": "more.csv",
     "schema": "other",
+    "liked_from": "4.5",
+    "similar_items": "2",
+    "recency": "1",
+    "where": "item_id<'i2'",
+    "only": "items.csv",
+    "into": "lists",
 }
 
 
@@ -93,7 +100,14 @@ def test_each_option_has_an_effect_or_is_refused(stored, command):
             words = [f"--no-{name}"]
         if words[-1] not in bare and outcome(stored, original, bare + words) == usual:
             ignored.append(name)
-    assert ignored == []
+    # These shape only the lists, which `run` shows with --ranking, and the script with --model.
+    lists = {"run": ["--ranking"], "sql": ["--model", "personal"]}.get(command, [])
+    if command == "run":
+        lists += ["--replace", "--db", stored]
+    usual = outcome(stored, original, bare + lists)
+    for name in ignored:
+        words = [COMMANDS[command][name].flag, *OTHER.get(name, "").split()]
+        assert lists and outcome(stored, original, bare + lists + words) != usual, name
 
 
 @pytest.mark.parametrize(
@@ -130,7 +144,9 @@ def test_python_values_of_the_wrong_type(loaded, command):
         for value in object(), *(["false", 0] if not option.kind.metavar else []):
             with pytest.raises(UsageError):
                 function(
-                    *arguments.get(command, ["u1"] * (command in ("recommend", "load", "run"))),
+                    *arguments.get(
+                        command, ["u1"] * (command in ("recommend", "similar", "load", "run"))
+                    ),
                     **{name: value},
                 )
     with pytest.raises(UsageError, match="--scale is"):

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from itertools import pairwise
 from typing import Any, TypeAlias, TypeVar
 
 import duckdb
 
+from recsql.engine import blocks
 from recsql.engine.session import Session
 from recsql.settings import Resources
 from recsql.templates import sql
@@ -28,10 +28,6 @@ USEFUL_PASSES = frozenset(
     }
 )
 MAX_WORKERS = 6
-# A block of a heavy step has this many rows, or more where each block reads a large table whole.
-BLOCK_ROWS = 25_000
-BLOCK_SHARE = 0.4
-BLOCKS_PER_THREAD = 2
 
 
 def run(session: Session, wanted: Sequence[Step], label: str = "") -> list[str]:
@@ -44,13 +40,13 @@ def run(session: Session, wanted: Sequence[Step], label: str = "") -> list[str]:
         sql.kept(step, f"{session.prefix()}rows") if step["inline"] else step for step in wanted
     ]
     steps = sql.plan(tables)
-    cut = {name for step in steps if step["heavy"] for name in _cut_tables(step)}
+    cut = {name for step in steps if step["heavy"] for name in blocks.cut_tables(step)}
     with _lean(session, USEFUL_PASSES):
         for done, step in enumerate(steps):
             if label:
                 session.messages.progress(f"{label} {done / len(steps):.0%}")
             if step["heavy"]:
-                _run_in_blocks(session, step)
+                blocks.run(session, step)
             elif step["name"] in cut:
                 query = f"select * from ({sql.select_of(step)}) order by {step['by']}"
                 session.table(query, step["name"])
@@ -58,33 +54,6 @@ def run(session: Session, wanted: Sequence[Step], label: str = "") -> list[str]:
                 session.table(sql.select_of(step), step["name"])
             session.drop(*step["frees"])
     return [step["name"] for step in tables]
-
-
-def _cut_tables(step: Step) -> list[str]:
-    return [name for name, table in step["tables"].items() if table["by"] == step["by"]]
-
-
-def _run_in_blocks(session: Session, step: Step) -> None:
-    """Groups that fit the processor's cache take a third of the time, and far less memory."""
-    by, cut = step["by"], _cut_tables(step)
-    uncut = max((session.count(name) for name in step["tables"] if name not in cut), default=0)
-    size = max(BLOCK_ROWS, int(uncut * BLOCK_SHARE))
-    query = f"select distinct {by} from {cut[0]} where rowid % {size} = {size - 1} order by all"
-    ends = [0, *(end for (end,) in session.tuples(query)), 2**31 - 1]
-    blocks = [
-        sql.select_of(
-            step, {it: f"(from {it} where {by} > {low} and {by} <= {high})" for it in cut}
-        )
-        for low, high in pairwise(ends)
-    ]
-    # The parts of a union run side by side.
-    at_once = BLOCKS_PER_THREAD * session.value("select current_setting('threads')")
-    for first in range(0, len(blocks), at_once):
-        union = " union all ".join(f"({block})" for block in blocks[first : first + at_once])
-        if first:
-            session.gather(step["name"], f"from ({union})")
-        else:
-            session.table(union, step["name"])
 
 
 def in_parallel(session: Session, work: Callable[[Session, slice], Result]) -> list[Result]:

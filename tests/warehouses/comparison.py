@@ -15,10 +15,12 @@ RESULTS = {
     "metrics": ["model", "split"],
     "recommendations": ["user_id", "rank"],
 }
+PERSONAL = {"recommendations": RESULTS["recommendations"], "similar_items": ["item_id", "rank"]}
 
 
 def assert_equal_results(engine, source, schema="recsql", results=RESULTS, **options):
     ranking = {name: options.pop(name) for name in ("n", "min_ratings") if name in options}
+    ranking["model"] = options.pop("model", "regularized")
     with recsql.connect() as db:
         db.run(source, **options)
         for name in results:
@@ -27,7 +29,8 @@ def assert_equal_results(engine, source, schema="recsql", results=RESULTS, **opt
                 if name == "recommendations"
                 else db.query(f"from {name}")
             )
-            expected = expected.drop(columns="title", errors="ignore")
+            reasons = [] if ranking["model"] == "personal" else ["because"]
+            expected = expected.drop(columns=["title", "because_title", *reasons], errors="ignore")
             found = engine.get(f"{schema}.{name}")
             assert list(found.columns) == list(expected.columns)
-            assert_same(found, expected, RESULTS[name])
+            assert_same(found, expected, (RESULTS | PERSONAL)[name])

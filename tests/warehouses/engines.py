@@ -16,7 +16,7 @@ from support import RECSQL
 
 import recsql
 
-TEXT_IDS = {"user_id": str, "item_id": str}
+TEXT_IDS = dict.fromkeys(["user_id", "item_id", "similar_id", "because"], str)
 
 
 class ScriptError(Exception):
@@ -191,7 +191,7 @@ class DuckDB:
         if "information_schema" in statement.lower():
             return None  # DuckDB has not their catalogs, so that check is only parsed.
         tree.set("properties", None)
-        if flatten := tree.find(exp.Lateral):
+        for flatten in list(tree.find_all(exp.Lateral)):
             # sqlglot has no DuckDB form of Snowflake's FLATTEN.
             array = flatten.find(exp.Kwarg).expression
             flatten.replace(exp.Var(this=f"unnest({array.sql('duckdb')}) as series (value)"))

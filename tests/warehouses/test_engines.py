@@ -6,7 +6,7 @@ import uuid
 import numpy as np
 import pandas as pd
 import pytest
-from comparison import RESULTS, assert_equal_results
+from comparison import PERSONAL, RESULTS, assert_equal_results
 from engines import ScriptError
 from support import sample
 
@@ -53,6 +53,36 @@ def test_nulls_duplicates_odd_names_and_a_split_by_time(engine, ratings, time_ty
     engine.put("odd", ratings.set_axis(columns.values(), axis="columns"), types)
     engine.build("odd", **columns, **options)
     assert_equal_results(engine, ratings, **options)
+
+
+@on_all
+def test_personal_lists(engine):
+    ratings = sample(30, 70, 0.5, prefix="Zoë 美")
+    ratings["timestamp"] -= ratings.timestamp % 500_000
+    twins = ratings[ratings.item_id.str.endswith("1")]
+    ratings = pd.concat([ratings, twins.assign(item_id="B" + twins.item_id)])
+    options = {"model": "personal", "time": "timestamp", "iterations": 1, "seed": 2, "n": 40}
+    engine.put("tasteful", ratings, TYPES)
+    engine.build("tasteful", schema="tastes", **options, by="latest", similar_items=8)
+    assert_equal_results(
+        engine,
+        ratings,
+        "tastes",
+        PERSONAL | {"metrics": []},
+        **options,
+        by="latest",
+        similar_items=8,
+    )
+
+
+@on_real
+def test_an_undated_rating_beside_a_dated_one_stops_the_script(engine, ratings):
+    ratings = ratings.astype({"timestamp": "Int64"})
+    engine.put(
+        "undated", pd.concat([ratings, ratings[:2].assign(rating=0.7, timestamp=pd.NA)]), TYPES
+    )
+    with pytest.raises(ScriptError, match="--duplicates mean"):
+        engine.build("undated", time="timestamp", iterations=1)
 
 
 @on_real

@@ -1,9 +1,11 @@
 {# Faster ways to two things that the models do with a hundred million rows. #}
 
-{# Spelling out one list per key is quicker than following a join's chains. #}
+{# Spelling out one list per key is quicker than following a join's chains. Under a heavy step, the rows
+   with their lists are `staged`: made for many blocks at once, so that each block needs no join. #}
 {% macro numbered__beside_step(name, about, prefix, rows, others, on, columns) %}
 {% set lists = recsql.step(prefix ~ name ~ "_lists", "The other rows, a list per key.", recsql.as_lists, [others], on=on, columns=columns) %}
-{% do return(recsql.step(name, about, recsql.beside_lists, [rows, lists], inline=true, on=on, columns=columns)) %}
+{% set joined = recsql.step(name ~ "_joined", "Each row with its list.", recsql.with_lists, [rows, lists], inline=true, on=on) %}
+{% do return(recsql.step(name, about, recsql.spelled_out, [dict(joined, staged=true)], inline=true, columns=columns)) %}
 {% endmacro %}
 
 
@@ -18,14 +20,15 @@ group by {{ on | join(", ") }}
 {% endmacro %}
 
 
-{% macro beside_lists(rows, lists, on, columns) %}
-select
-    {% for name in columns %}
-    unnest(lists.{{ name }}) as {{ name }},
-    {% endfor %}
-    own.*
-from {{ rows }} as own
-inner join {{ lists }} as lists using ({{ on | join(", ") }})
+{% macro with_lists(rows, lists, on) %}
+select * from {{ rows }}
+inner join {{ lists }} using ({{ on | join(", ") }})
+{% endmacro %}
+
+
+{% macro spelled_out(joined, columns) %}
+select * replace ({% for name in columns %}unnest({{ name }}) as {{ name }}{{ ", " if not loop.last }}{% endfor %})
+from {{ joined }}
 {% endmacro %}
 
 
@@ -64,8 +67,15 @@ from heaps
 
 {% macro numbered__first_of(rows, groups, id, value) %}
 select
-    {{ groups.split() | join(", ") }},
+    {{ groups }},
     arg_max({{ id }}, {{ recsql.packed(value, id) }}) as {{ id }}
 from {{ rows }}
 group by all
+{% endmacro %}
+
+
+{# DuckDB would keep a copy of the scores for `not exists`. #}
+{% macro numbered__unseen_only(scores, seen) %}
+select * from {{ scores }}
+anti join {{ seen }} using (user_id, item_id)
 {% endmacro %}

@@ -34,15 +34,10 @@ where rank <= {{ n }}
 with ranked_rows as (
     select
         *,
-        row_number() over (
-            partition by {{ groups.split()[:2] | join(", ") }} order by {{ recsql.rounded(value) }} desc, {{ recsql.byte_order(id) }} asc
-        ) as nth
+        row_number() over (partition by {{ groups }} order by {{ recsql.rounded(value) }} desc, {{ recsql.byte_order(id) }} asc) as nth
     from {{ rows }}
 )
 
-select
-    {{ groups.split() | join(",\n    ") }},
-    {{ id }}
-from ranked_rows
+select * from ranked_rows
 where nth = 1
 {% endmacro %}

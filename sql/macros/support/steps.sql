@@ -65,7 +65,7 @@ select * from {{ relation }}
 {% endmacro %}
 
 
-{# A step's SELECT, after its inline steps as CTEs. `instead` gives other relations for some tables. #}
+{# A step's SELECT, after its inline steps as CTEs. `instead` gives other relations for some steps. #}
 {% macro select_of(step, instead={}) %}
 {% set ctes = {} %}
 {% set own = recsql.bare_select(step, instead, ctes) %}
@@ -80,7 +80,7 @@ select * from {{ relation }}
 {% macro bare_select(step, instead, ctes) %}
 {% set names = [] %}
 {% for read in step.reads %}
-    {% if read.inline and read.name not in ctes %}
+    {% if read.inline and read.name not in ctes and read.name not in instead %}
         {% set body = "-- " ~ read.about ~ "\n" ~ recsql.bare_select(read, instead, ctes) %}
         {% do ctes.update({read.name: read.name ~ " as (\n    " ~ body | indent ~ "\n)"}) %}
     {% endif %}

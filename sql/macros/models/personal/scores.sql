@@ -35,16 +35,27 @@ group by user_id, similar_id
 {% endmacro %}
 
 
-{# What each recent like adds to the score of each listed item. `because` is the one that adds most. #}
-{% macro score_parts(recent_likes, listed, similar_items) %}
+{# What each recent like adds to the score of each listed item. `because` is the one that adds most.
+   liked: each recent like beside each of the user's listed items. #}
+{% macro score_parts(liked, similar_items) %}
+select
+    liked.user_id,
+    liked.listed_id as item_id,
+    liked.item_id as because,
+    liked.recency * similar_items.weight as part
+from {{ liked }} as liked
+inner join {{ similar_items }} as similar_items on liked.item_id = similar_items.item_id and liked.listed_id = similar_items.similar_id
+{% endmacro %}
+
+
+{# One row per user and listed item. #}
+{% macro with_reasons(listed, reasons) %}
 select
     listed.user_id,
     listed.item_id,
     listed.rank as pick,
     listed.score,
-    liked.item_id as because,
-    liked.recency * similar_items.weight as part
-from {{ recent_likes }} as liked
-inner join {{ listed }} as listed on liked.user_id = listed.user_id
-inner join {{ similar_items }} as similar_items on liked.item_id = similar_items.item_id and listed.item_id = similar_items.similar_id
+    reasons.because
+from {{ listed }} as listed
+inner join {{ reasons }} as reasons on listed.user_id = reasons.user_id and listed.item_id = reasons.item_id
 {% endmacro %}

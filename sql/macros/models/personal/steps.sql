@@ -55,9 +55,10 @@
 ) %}
 {% set scores = recsql.step("personal_scores", "Their sums.", recsql.personal_scores, [suggestions], inline=true) %}
 {% set listed = recsql.best_unseen_step(scores, question, prefix) %}
-{% set parts = recsql.step("parts", "What each like adds.", recsql.score_parts, [recent, listed, fitted.similar], inline=true) %}
-{% do return(recsql.step(
-    prefix ~ "reasons", "Each listed item, with the like that adds most.",
-    recsql.first_of, [parts], groups="user_id item_id pick score", id="because", value="part",
-)) %}
+{% set liked = recsql.beside_step("liked", "Each like beside the user's list.", prefix, recent, listed, ["user_id"], {"listed_id": "item_id"}) %}
+{% set parts = recsql.step("parts", "What each like adds.", recsql.score_parts, [liked, fitted.similar], inline=true) %}
+{% set reasons = recsql.step(
+    "reasons", "The like that adds most.", recsql.first_of, [parts], inline=true, groups="user_id, item_id", id="because", value="part",
+) %}
+{% do return(recsql.step(prefix ~ "picks", "Each listed item, with its reason.", recsql.with_reasons, [listed, reasons])) %}
 {% endmacro %}

@@ -1,0 +1,99 @@
+"""The `neighbors` model, against hand calculation and NumPy."""
+
+import numpy as np
+import oracle
+import pandas as pd
+import pytest
+from support import assert_same, rows, sample, tasteful
+
+import recsql
+
+
+def test_by_hand(db):
+    cells = [
+        ("a", "x", 5),
+        ("a", "y", 5),
+        ("b", "x", 1),
+        ("b", "y", 1),
+        ("c", "x", 4),
+        ("d", "x", 2),
+    ]
+    db.load(pd.DataFrame(cells, columns=["user", "item", "rating"]))
+    db.fit(lambda_user=1e12, lambda_item=1e12)
+    # The mean is 3 and no bias is left, so e is 2, 2, -2, -2, 1, -1, and the noise is 18 / 6.
+    s = (2 * 2 + 2 * 2) / (3 * (2 + 100))
+    row = db.predict("c", "y", model="neighbors").iloc[0]
+    assert [row.neighbor_offset, row.score] == pytest.approx([s / (s + 0.5), 3 + s / (s + 0.5)])
+
+
+@pytest.mark.parametrize("kind", ["long histories", "an item for all"])
+def test_equals_numpy(db, kind, monkeypatch):
+    monkeypatch.setattr("recsql.engine.blocks.BLOCK_ROWS", 40 if kind == "long histories" else 900)
+    ratings = tasteful(12, 260) if kind == "long histories" else sample(3200, 3, 0.9)
+    db.load(ratings)
+    rng = np.random.default_rng(0)
+    pairs = pd.DataFrame({it: rng.choice(ratings[it], 200) for it in ("user_id", "item_id")})
+    pairs.loc[200], pairs.loc[201] = ("ghost", "i1"), ("u1", "nothing")
+    with pytest.warns(UserWarning, match="Unknown"):
+        found, usual = db.predict(pairs=pairs, model="neighbors"), db.predict(pairs=pairs)
+    expected = list(map(oracle.neighbors(ratings), pairs.user_id, pairs.item_id))
+    assert list(found.neighbor_offset) == pytest.approx(expected, abs=1e-10)
+    assert list(found.score) == pytest.approx(list(usual.score + expected))
+    assert list(found.prediction) == list(found.score.clip(0.5, 5))
+
+
+def test_every_way_to_its_error_agrees_with_numpy(db, monkeypatch):
+    monkeypatch.setattr("recsql.engine.blocks.BLOCK_ROWS", 50)
+    db.load(ratings := tasteful())
+    held_out = oracle.hashes(ratings) < 0.2 * oracle.P
+    train, test = ratings[~held_out], ratings[held_out]
+    model = oracle.fit(train)
+    score = (
+        model.mu + test.user_id.map(model.users).fillna(0) + test.item_id.map(model.items).fillna(0)
+    )
+    score += list(map(oracle.neighbors(train), test.user_id, test.item_id))
+    rmse = np.sqrt(((score.clip(*model.scale) - test.rating) ** 2).mean())
+
+    found = db.evaluate(model="neighbors")
+    assert list(found.iloc[-1, :4]) == ["neighbors", "test", len(test), pytest.approx(rmse)]
+    assert rmse < found.rmse.iloc[-2]
+    assert_same(found[:-1], db.evaluate(), ["model", "split"])
+    assert_same(found, recsql.run(ratings, model="neighbors"), ["model", "split"])
+    assert list(db.predict(pairs=test, model="neighbors", train=True).score) == pytest.approx(
+        list(score)
+    )
+    assert db.evaluate(model="neighbors", segments=True).query(
+        "model == 'neighbors'"
+    ).n.sum() == len(test)
+    assert list(db.evaluate(model="neighbors", folds=2).iloc[-1, :3]) == [
+        "neighbors",
+        "test",
+        len(ratings),
+    ]
+
+
+def test_a_new_user(stored, ratings):
+    ratings[ratings.user_id == "u3"].assign(user_id="me").to_csv("mine.csv", index=False)
+    known = rows("predict", "u3", "i2", "--model", "neighbors")
+    before = stored.read_bytes()
+    found = rows("predict", "--ratings", "mine.csv", "i2", "--model", "neighbors")
+    assert abs(known.neighbor_offset[0]) > 0.01
+    assert found.neighbor_offset[0] == pytest.approx(known.neighbor_offset[0], abs=1e-3)
+    assert stored.read_bytes() == before
+
+
+def test_the_macro_has_it_once_it_is_stored(loaded):
+    query = "from predict('u3', 'i2', model := 'neighbors')"
+    with pytest.raises(Exception, match="recsql predict"):
+        loaded.query(query)
+    assert_same(loaded.predict("u3", "i2", model="neighbors"), loaded.query(query), "score")
+    assert "neighbor_offset" not in loaded.query("from predict('u3', 'i2')")
+
+
+def test_it_follows_the_biases_settings(loaded, ratings):
+    loaded.predict("u3", "i2", model="neighbors")
+    loaded.fit(lambda_item=0.2, iterations=2)
+    expected = oracle.neighbors(ratings, lambda_item=0.2, iterations=2)("u3", "i2")
+    assert loaded.predict("u3", "i2", model="neighbors").neighbor_offset[0] == pytest.approx(
+        expected
+    )
