@@ -52,4 +52,4 @@ $(BIN)/python:
 
 .venv-peers/bin/python:
 	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/pip install --quiet lenskit scikit-surprise
+	.venv-peers/bin/pip install --quiet implicit lenskit scikit-surprise

@@ -6,7 +6,7 @@ import shutil
 
 import click
 import pytest
-from support import DATA, REFERENCE, ROOT, cli, code_blocks
+from support import DATA, REFERENCE, ROOT, cli, code_blocks, options_of
 
 import recsql
 from recsql.cli.usage import cli as commands
@@ -59,11 +59,19 @@ def test_the_cookbook_runs(db):
 
 
 def test_every_command_and_option_is_documented():
+    """In its own section, among the shared options, or with a command whose options it takes."""
     page = (ROOT / "docs" / "cli.md").read_text(encoding="utf-8")
+    sections = dict(re.findall(r"^## (.*?)\n(.*?)(?=^## |\Z)", page, re.S | re.M))
+    takes = {"run": "load split fit evaluate", "sql": "load split fit recommend"}
+    takes |= {"predict": "load", "recommend": "load", "stability": "load"}
     for name, command in commands.commands.items():
-        assert f"## {name}\n" in page
+        text = "".join(
+            sections[it] for it in [name, "Shared options", *takes.get(name, "").split()]
+        )
         options = (it for it in command.params if isinstance(it, click.Option))
-        assert [it.opts for it in options if not re.search(rf"`{it.opts[0]}\b", page)] == []
+        assert [it.opts for it in options if not re.search(rf"[` ]{it.opts[0]}\b", text)] == []
+        own = re.sub(rf"`recsql (?!{name})[^`]*`", "", sections[name])
+        assert set(re.findall(r"`(--[a-z-]+)", own)) <= options_of(name), name
         method = getattr(recsql.Recommender, name, None) or getattr(recsql, name)
         assert method.__doc__
 

@@ -63,24 +63,26 @@ def queries(database):
                 "metrics",
                 "predict(5, 5)",
                 "recommend(5, 10)",
+                "similar_to(5, 10)",
                 "recsql_refinement",
             )
         }
         calls["db.predict(5, 5)"] = lambda: db.predict(5, 5)
         calls["db.recommend(5)"] = lambda: db.recommend(5)
         calls['db.biases("users")'] = lambda: db.biases("users")
-        return seconds(calls, 1)
+        slow = {name: calls.pop(name) for name in ["from recsql_refinement"]}
+        return seconds(calls, 3) | seconds(slow, 1)
 
 
 def folds(path, target):
-    """recsql's 5-fold RMSE. The same folds are written out for the peer."""
+    """The 5-fold RMSE of `regularized` and `neighbors`. The folds are written for the peer."""
     with recsql.connect() as db:
         db.load(path)
         keys = [f"({sql.id_keys('ratings', side, 0)})" for side in ("user", "item")]
         hashed = f"({sql.hashed_ratings('ratings', *keys, 'rating')})"
         folded = db.query(sql.fold_ratings(hashed, "rating", 0.2, 5))
-        folded.to_csv(target, index=False, header=False)
-        return db.evaluate(folds=5).rmse.iloc[-1]
+        folded.drop(columns="rated_at").to_csv(target, index=False, header=False)
+        return list(db.evaluate(folds=5, model="neighbors").rmse.iloc[-2:])
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ def versions(bench):
     listing = "import sys, importlib.metadata as m; print(sys.version.split()[0], *(f'{it} {m.version(it)}' for it in sys.argv[1:]), sep=', ')"  # noqa: E501
     print(f"Seed {bench.seed}.")
     print("Python", output(sys.executable, "-c", listing, "recsql", "duckdb", "pandas"), end="")
-    peers = "scikit-surprise", "lenskit", "pandas", "numpy"
+    peers = "scikit-surprise", "lenskit", "implicit", "pandas", "numpy"
     print("Peers: Python", output(bench.peers, "-c", listing, *peers), end="")
 
 
@@ -80,28 +80,43 @@ def store(bench):
     )
 
 
-def recommend(bench):
-    small, large, target = (
-        bench.database("100k"),
-        bench.database("10m"),
-        bench.folder / "top.parquet",
-    )
-    everyone = [RECSQL, "recommend", "--all", "-o", target, "--db"]
+def lists(bench):
+    """From a CSV to a top 10 for everyone."""
+    target = bench.folder / "top.parquet"
 
-    def from_the_file():
-        database = bench.new_database("stored")
-        return [[RECSQL, "load", bench.data("10m"), "--db", database], [*everyone, database]]
+    def row(shape, peers):
+        path = bench.data(shape)
 
-    times = bench.race(
-        {
-            "`recommend --all`, 10m": [*everyone, large],
-            "the same after its `load`": from_the_file,
-            "LensKit, from the file": bench.peer("lenskit", "recommend", bench.data("10m"), target),
-            "`recommend USER`, 100k": [RECSQL, "recommend", 5, "--db", small],
-            "`recommend USER`, 10m": [RECSQL, "recommend", 5, "--db", large],
+        def ours():
+            database = "--db", bench.new_database("stored")
+            return [
+                [RECSQL, "load", path, *database],
+                [RECSQL, "recommend", "--all", "-o", target, *database],
+            ]
+
+        theirs = {
+            "als": bench.peer("implicit", "lists", "als", path, target),
+            "knn": bench.peer("implicit", "lists", "tfidf", path, target),
+            "lenskit": bench.peer("lenskit", "lists", path, target),
         }
-    )
-    table("recommend", ["command", "time"], times.items())
+        times = bench.race({"ours": ours} | {it: theirs[it] for it in peers.split()})
+        return [shape, *(times.get(it, "") for it in ("ours", *theirs))]
+
+    everyone = "als knn lenskit"
+    shapes = {"100k": everyone, "1m": everyone, "10m": everyone, "sparse": "knn"}
+    headings = ["shape", "recsql", "`implicit` ALS", "`implicit` TF-IDF", "LensKit item-kNN"]
+    table("lists", headings, (row(*it) for it in shapes.items()))
+
+
+def neighbors(bench):
+    def row(shape):
+        path = bench.data(shape)
+        ours = [RECSQL, "run", path, "--model", "neighbors"]
+        times = bench.race({"ours": ours, "svd": bench.peer("surprise", "svd", path)})
+        return [shape, *times.values(), ratio(times["svd"], times["ours"])]
+
+    headings = ["shape", "`run --model neighbors`", "Surprise `SVD`", "`SVD` / recsql"]
+    table("neighbors", headings, map(row, ["1m", "10m"]))
 
 
 def tune(bench):
@@ -153,10 +168,15 @@ def commands(bench):
     listed = {
         "evaluate": [],
         "evaluate --folds 5": [],
+        "evaluate --ranking": [],
+        "recommend 5": [],
+        "similar 5": [],
         "biases users": ["-o", rows],
         "predict 5 5": [],
         "predict --pairs": [bench.data("1m"), "-o", rows],
         "recommend --all": ["-o", rows],
+        "recommend --all --model regularized": ["-o", rows],
+        "recommend --all --where item_id<'5'": ["-o", rows],
         "stability users": ["-o", rows],
         "report": ["-o", page],
         "split --by time": [],
@@ -181,26 +201,59 @@ def awkward(bench):
     def row(name):
         path, database = bench.data(name), bench.database(name)
         top = [RECSQL, "recommend", "--all", "-o", bench.folder / "top.parquet", "--db", database]
-        return [name, *bench.race({"run": [RECSQL, "run", path], "top": top}).values()]
+        load = [RECSQL, "load", path, "--replace", "--db", database]
+        return [
+            name,
+            *bench.race({"run": [RECSQL, "run", path], "load": load, "top": top}).values(),
+        ]
 
     names = "matrix heavy-user popular-item duplicates untidy json parquet workbook"
-    table("awkward", ["file", "`run`", "`recommend --all`"], map(row, names.split()))
+    table("awkward", ["file", "`run`", "`load`", "`recommend --all`"], map(row, names.split()))
 
 
 def accuracy(bench):
-    def row(path):
+    def row(name, path, peers=True):
         folds = bench.folder / "folds.csv"
         ours = json.loads(output(*INSIDE, "folds", path, folds))
-        theirs = json.loads(output(*bench.peer("surprise", "folds", folds)))
-        return [path.parent.name, *(f"{rmse:.4f}" for rmse in [ours, *theirs.values()])]
+        theirs = json.loads(output(*bench.peer("surprise", "folds", folds))) if peers else {}
+        return [name, *(f"{rmse:.4f}" for rmse in [*ours, *theirs.values()])]
 
-    paths = sorted(REAL.glob("*/ratings.*"))
-    table("accuracy", ["data", "recsql", "`BaselineOnly`", "`SVD`"], map(row, paths))
+    rows = [row(path.parent.name, path) for path in sorted(REAL.glob("*/ratings.*"))]
+    rows.append(row("1m, no tastes", bench.data("1m-tasteless"), peers=False))
+    headings = ["data", "`regularized`", "`neighbors`", "`BaselineOnly`", "`SVD`", "`KNNBaseline`"]
+    table("accuracy", headings, rows)
+
+
+def ranking(bench):
+    tasks = [(path, by) for path in sorted(REAL.glob("*/ratings.*")) for by in ("rating", "latest")]
+    tasks += [(path, "rating") for path in REAL.glob("lastfm/user_artists.dat")]
+    rows = []
+    for path, by in tasks:
+        found = json.loads(output(sys.executable, HERE / "rankings.py", path, by, bench.peers))
+        ours, *rivals, ease = found.values()
+        shares = f"{ours / max(rivals) - 1:+.0%}", f"{ours / ease:.0%}"
+        rows.append(
+            [f"{path.parent.name}, by {by}", *(f"{it:.3f}" for it in found.values()), *shares]
+        )
+    if rows:
+        table("ranking (nDCG@10)", ["data", *found, "over the best rival", "of EASE"], rows)
 
 
 SECTIONS = {
     it.__name__: it
-    for it in (run, profile, store, recommend, tune, scale, commands, awkward, accuracy)
+    for it in (
+        ranking,
+        accuracy,
+        lists,
+        run,
+        neighbors,
+        profile,
+        store,
+        tune,
+        scale,
+        commands,
+        awkward,
+    )
 }
 
 

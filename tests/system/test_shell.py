@@ -36,21 +36,21 @@ def shell(request, tmp_path_factory):
 
 
 QUESTIONS = [
-    ("from recommend('u3', 4)", "recommend u3 -n 4", lambda db: db.recommend("u3", n=4), "rank"),
+    ("from recommend('u1', 4)", "recommend u1 -n 4", lambda db: db.recommend("u1", n=4), "rank"),
     (
-        "from recommend('u3', 4, model := 'regularized')",
-        "recommend u3 -n 4 --model regularized",
-        lambda db: db.recommend("u3", n=4, model="regularized"),
+        "from recommend('u1', 4, model := 'regularized')",
+        "recommend u1 -n 4 --model regularized",
+        lambda db: db.recommend("u1", n=4, model="regularized"),
         "rank",
     ),
     ("from similar_to('film i2', 4)", "similar i2 -n 4", lambda db: db.similar("i2", n=4), "rank"),
     (
-        "from predict('u3', 'i2', model := 'plain')",
-        "predict u3 i2 --model plain",
-        lambda db: db.predict("u3", "i2", model="plain"),
+        "from predict('u1', 'i2', model := 'plain')",
+        "predict u1 i2 --model plain",
+        lambda db: db.predict("u1", "i2", model="plain"),
         "score",
     ),
-    ("from predict('u3', 'film i2')", "predict u3 i2", lambda db: db.predict("u3", "i2"), "score"),
+    ("from predict('u1', 'film i2')", "predict u1 i2", lambda db: db.predict("u1", "i2"), "score"),
     ("from metrics", "evaluate", lambda db: db.evaluate(), ["model", "split"]),
     ("from item_biases", "biases items", lambda db: db.biases("items"), "item_id"),
     (

@@ -1,10 +1,11 @@
-"""LensKit's bias model: `run FILE`, or `recommend FILE OUT` for every user's top 10."""
+"""LensKit. `run FILE` tests its bias model. `lists FILE OUT` writes each top 10 by item-kNN, and
+`ranked FILE OUT` enough of each list to leave out the disliked items afterwards."""
 
 import sys
 
 import numpy as np
 import pandas as pd
-from lenskit.basic import BiasModel, BiasScorer
+from lenskit.basic import BiasModel
 from lenskit.data import from_interactions_df
 
 
@@ -30,14 +31,20 @@ def run(path):
     print(np.sqrt(np.mean(error**2)))
 
 
-def recommend(path, output):
+def lists(path, output, deep=False):
     from lenskit import batch, topn_pipeline
+    from lenskit.knn import ItemKNNScorer
 
-    data = from_interactions_df(read(path))
-    pipeline = topn_pipeline(BiasScorer(damping={"user": 15, "item": 10}))
+    ratings = pd.read_csv(path, engine="pyarrow").iloc[:, :3]
+    ratings.columns = ["user_id", "item_id", "rating"]
+    liked = ratings.rating >= ratings.rating.mean() - 1e-9
+    data = from_interactions_df(ratings.loc[liked, ["user_id", "item_id"]])
+    pipeline = topn_pipeline(ItemKNNScorer(feedback="implicit"))
     pipeline.train(data)
-    batch.recommend(pipeline, data.users.ids(), 10).to_df().to_parquet(output)
+    n = 10 + (int((~liked).groupby(ratings.user_id).sum().max()) if deep else 0)
+    batch.recommend(pipeline, data.users.ids(), n).to_df().to_parquet(output)
 
 
 if __name__ == "__main__":
-    {"run": run, "recommend": recommend}[sys.argv[1]](*sys.argv[2:])
+    jobs = {"run": run, "lists": lists, "ranked": lambda *files: lists(*files, deep=True)}
+    jobs[sys.argv[1]](*sys.argv[2:])

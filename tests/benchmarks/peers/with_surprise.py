@@ -1,4 +1,4 @@
-"""Surprise: `run FILE`, `tune FILE` (25 cells, 5 folds), or `folds FILE` for given folds."""
+"""Surprise: `run FILE`, `svd FILE`, `tune FILE` (25 cells, 5 folds), or `folds FILE`."""
 
 import csv
 import json
@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from statistics import mean
 
-from surprise import SVD, BaselineOnly, Dataset, Reader, accuracy
+from surprise import SVD, BaselineOnly, Dataset, KNNBaseline, Reader, accuracy
 from surprise.model_selection import GridSearchCV, train_test_split
 
 
@@ -16,9 +16,11 @@ def read(path):
     return Dataset.load_from_file(path, reader)
 
 
-def run(path):
+def run(path, model=None):
     train, test = train_test_split(read(path), test_size=0.2, random_state=0)
-    print(accuracy.rmse(BaselineOnly(verbose=False).fit(train).test(test), verbose=False))
+    print(
+        accuracy.rmse((model or BaselineOnly(verbose=False)).fit(train).test(test), verbose=False)
+    )
 
 
 def tune(path):
@@ -35,15 +37,18 @@ def folds(path):
         rows = [(user, item, float(rating), fold) for user, item, rating, fold in csv.reader(file)]
     scale = min(row[2] for row in rows), max(row[2] for row in rows)
     data = Dataset(Reader(rating_scale=scale))
-    errors = {"BaselineOnly": [], "SVD": []}
+    errors = {"BaselineOnly": [], "SVD": [], "KNNBaseline": []}
     for fold in sorted({row[3] for row in rows}):
         train = data.construct_trainset([row for row in rows if row[3] != fold])
         test = [row[:3] for row in rows if row[3] == fold]
-        for model in BaselineOnly(verbose=False), SVD(random_state=0):
+        items = {"name": "pearson_baseline", "user_based": False}
+        knn = KNNBaseline(sim_options=items, verbose=False)
+        for model in BaselineOnly(verbose=False), SVD(random_state=0), knn:
             predictions = model.fit(train).test(test)
             errors[type(model).__name__].append(accuracy.rmse(predictions, verbose=False))
     print(json.dumps({name: mean(values) for name, values in errors.items()}))
 
 
 if __name__ == "__main__":
-    {"run": run, "tune": tune, "folds": folds}[sys.argv[1]](*sys.argv[2:])
+    jobs = {"run": run, "svd": lambda path: run(path, SVD()), "tune": tune, "folds": folds}
+    jobs[sys.argv[1]](*sys.argv[2:])
