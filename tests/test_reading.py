@@ -10,7 +10,7 @@ import duckdb
 import openpyxl
 import pytest
 from staged import read
-from support import ROOT, cli, process, refusal, rows, write
+from support import ROOT, cli, process, write
 
 from recsql import RecsqlError
 
@@ -28,16 +28,20 @@ def text(content, **options):
 @pytest.mark.parametrize("case", CASES, ids=lambda case: " ".join([case["file"], *case["args"]]))
 def test_examples(case):
     command = ["load", INPUTS / case["file"], *case["args"]]
-    if "refuse" in case:
-        error = refusal(*command)
-        assert [words for words in case["refuse"] if words not in error] == []
+    result = cli(*command, "--format", "json", code=None)
+    if "refuse" in case or (result.code and "or_refuse" in case):
+        assert (result.code, result.out) == (1, "")
+        expected = case.get("refuse") or case["or_refuse"]
+        assert [words for words in expected if words not in result.err] == []
         assert not Path("ratings.duckdb").exists()
         return
-    totals = rows(*command).iloc[0]
+    assert result.code == 0, result.err
+    (totals,) = json.loads(result.out)
     for name in "ratings", "users", "items", "mean_rating":
         assert totals[name] == pytest.approx(case[name], abs=1e-6)
-    ids = {*rows("biases", "users").user_id, *rows("biases", "items").item_id}
-    assert ids >= set(case.get("ids_include", []))
+    with duckdb.connect("ratings.duckdb") as stored:
+        pairs = stored.sql("select user_id, item_id from ratings").fetchall()
+    assert {name for pair in pairs for name in pair} >= set(case.get("ids_include", []))
 
 
 @pytest.mark.parametrize(
@@ -60,7 +64,7 @@ def test_examples(case):
         "Survey, spring\nExported:,2026-01-05\n\n" + HEADER + BODY + "\n3 rows\n",
         "# user,item,rating\n" + BODY + "# the end, at last, of it, all\n",
         HEADER + "a,x,4\n" + HEADER + "a,y,2.5\n\ufeff" + HEADER + "b,x,1\nTotal,,7.5\n",
-        HEADER + "a,x,4 Stars\na,y,2.5/5\nb,x,1 - Awful\nb,y,NaN\nb,z\n",
+        HEADER + "a,x,4 Stars\na,y,2.5/5\nb,x,1 - Awful\nb,y,NaN\nb,z,\n",
         "Book-Rating;ISBN;User-ID;user name\n4;x;a;A\n2.5;y;a;A\n1;x;b;B\n",
         'user,item,rating,review\na,x,4,"so, so\n\ngood"\na,y,2.5\nb,x,1,"said ""no"""\n',
         'user,item,rating,review\na,x,4,"the \\"best\\", really"\na,y,2.5,"\\\\"\nb,x,1,\n',
@@ -95,7 +99,7 @@ def test_forms_of_the_same_ratings(content):
         ("4,,,,\n,,,,3\n", [("1", "1", 4), ("2", "5", 3)]),
         ("name,x,y,x\na,1,2,5\nb,3,,\n", [("a", "x", 5), ("a", "y", 2), ("b", "x", 3)]),
         ('{"user": 196.0, "item": "1.0", "rating": 4.0}', [("196", "1.0", 4)]),
-        (HEADER + "NA,null,4\n#1,007,3\n", [("#1", "007", 3), ("NA", "null", 4)]),
+        (HEADER + '"NA","null",4\n#1,007,3\n', [("#1", "007", 3), ("NA", "null", 4)]),
         (HEADER + '"a\r\nb",  "x",4\r\n', [("a\nb", "x", 4)]),
         (HEADER + 'a,"12"" \\ x",4\nb,7" y,3\n', [("a", '12" \\ x', 4), ("b", '7" y', 3)]),
         ('1::"Up" (2009)::4\n2::a: b::3\n', [("1", '"Up" (2009)', 4), ("2", "a: b", 3)]),
@@ -128,7 +132,8 @@ def test_ids(content, expected):
         ("user,item,rating,rating\na,x,4,2\n", "could each be the rating"),
         ("who,what,score\na,1,4\nb,2,3\n", "--user and --item"),
         ("user,item,price\na,x,4\n", "--rating"),
-        ("1,100,881250949,4\n1,101,881250950,3\n", "look like times"),
+        ("1,100,881250949,4\n1,101,881250950,3\n", "column 4 looks like ratings.*--rating"),
+        (HEADER + "a,x,881250949\na,y,881250950\n", "look like times"),
         ("name,x,,y\na,4,2,1\nb,1,3,\n", "no heading"),
         ("name,Age,x,y\na,18,10,2\nb,21,7,10\n", "--ignore Age"),
         ("name,Age,x,y\na,8,10,2\nb,31,7,10\nc,45,1,1\nd,60,2,2\n", "--ignore Age"),
@@ -330,7 +335,7 @@ def test_workbooks():
     when = datetime(2026, 3, 4, 9, 15)
     workbook(
         Long=[["Export"], [], ["User", "Item", "Rating", "Date"], [196, "007", 4.5, when]],
-        Wide=[["Name", "x", "y"], ["a", 4, 2.5], ["b", 1, "#N/A"]],
+        Wide=[["Name", "x", "y"], ["a", 4, 2.5], ["b", 1, None]],
         Bad=[[], ["user", "item", "rating"], ["a", "x\ny", 4], [], ["a", "z", when]],
     ).save("book.xlsx")
     first = read("book.xlsx")

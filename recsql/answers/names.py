@@ -4,31 +4,44 @@ from typing import TypeAlias
 
 from recsql.errors import RecsqlError
 from recsql.messages import count, quote
-from recsql.reading.vocabulary import as_text
+from recsql.reading.vocabulary import as_text, plain
 from recsql.storage.store import Store
 from recsql.templates import sql
 
 Id: TypeAlias = str | int | float
 
 NAMED_UNKNOWNS = 3
+YEARS = ("year", "releaseyear", "yearreleased", "originalpublicationyear")
 
 
 def id_text(value: object) -> str:
     return as_text(value).strip()
 
 
-def resolve_items(store: Store, table: str, *, strict: bool) -> None:
-    """Puts ids for the titles in a scratch table. `strict` refuses a title of several items."""
+def title_matches(store: Store, table: str) -> str:
+    """A scratch table of the items that each name in a table's `item_id` could mean."""
     session = store.session
-    matches = session.table(sql.title_matches(table, store.known("item"), store.at))
+    years = [it for it in session.columns(f"{store.at}items") if plain(it) in YEARS]
+    year = sql.quoted(years[0]) if years else "null"
+    return session.table(sql.title_matches(table, store.known("item"), store.at, year))
+
+
+def resolve_items(store: Store, table: str, *, strict: bool) -> dict[str, str]:
+    """Puts ids for the titles in a scratch table.
+
+    Returns each title of several items, with a list of them. `strict` refuses such a title.
+    """
+    session, matches = store.session, title_matches(store, table)
     session.execute(sql.rename_items(table, matches))
-    several = f"from {matches} qualify count(*) over (partition by name) > 1"
-    if strict and (found := session.rows(f"{several} order by all limit 10")):
-        name = found[0].name
-        options = (_item(it.item_id, it.title) for it in found if it.name == name)
-        raise RecsqlError(
-            f"The title {quote(name)} matches several items: {', '.join(options)}. Give the id."
-        )
+    several: dict[str, list[str]] = {}
+    for row in session.rows(
+        f"from {matches} qualify count(*) over (partition by name) > 1 order by all"
+    ):
+        several.setdefault(row.name, []).append(_item(row.item_id, row.title))
+    listed = {name: ", ".join(items[:10]) for name, items in several.items()}
+    for name, items in listed.items() if strict else ():
+        raise RecsqlError(f"The title {quote(name)} matches several items: {items}. Give the id.")
+    return listed
 
 
 def resolve_users(store: Store, table: str) -> None:

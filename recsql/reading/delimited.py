@@ -7,7 +7,7 @@ again as regular CSV.
 
 import csv
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -17,10 +17,11 @@ import duckdb
 
 from recsql.engine.session import Session
 from recsql.errors import RecsqlError
+from recsql.messages import quote
 from recsql.reading import header
 from recsql.reading.grid import SAMPLE_ROWS, Grid, check_width
 from recsql.reading.text import MAX_LINE, Text
-from recsql.reading.vocabulary import ALL_NAMES, numbers, plain
+from recsql.reading.vocabulary import ALL_NAMES, NOBODY, numbers, plain
 from recsql.settings import Reading
 from recsql.templates import sql
 
@@ -28,6 +29,8 @@ from recsql.templates import sql
 DELIMITERS = ("::", "\t", ";", "|", ",", " ")
 SPACES = " \t\r\n\xa0\u200b\u202f\u3000\ufeff"
 SAMPLE_CELLS = 50_000
+# In a regular copy, a cell that its line does not reach. Unicode keeps it out of all text.
+ABSENT = "\uffff"
 # Beside an id, one of these marks a CSV that recsql wrote, and whose formulas it guarded.
 OWN_COLUMNS = {"prediction", "plain_bias", "bias_repeat", "mean_bias", "similar_id"}
 
@@ -82,10 +85,11 @@ def _dialect(lines: Sequence[str], columns: int) -> Dialect:
 
     One that sets a usual column name apart counts double, and a space half: it is also in titles.
     """
+    marks = DELIMITERS if columns > 1 else DELIMITERS[:-1]
     uncommented = [line for line in lines if not line.startswith("# ")]
     cut = {
         dialect: [row for _, row in dialect.records(uncommented, strict=False)]
-        for dialect in (Dialect(mark, quoted=mark != "::") for mark in DELIMITERS)
+        for dialect in (Dialect(mark, quoted=mark != "::") for mark in marks)
     }
 
     def score(dialect: Dialect) -> float:
@@ -124,14 +128,27 @@ def read(
     skip = start + has_header
     names = _aligned(rows[start], rows[skip:]) if has_header else None
     width = len(names) if names else max(map(header.used_width, rows[skip:]))
-    query = _direct(session, text, dialect, skip, width)
+    shape = header.Shape([row for row in rows[skip:] if any(row)])
+    for at, row in enumerate(rows[:start], 1):
+        if "\n" not in "".join(row) and shape.could_be_rating(row, above_header=has_header):
+            raise RecsqlError(
+                f"{name}, {'row' if sheet else 'line'} {at}: {quote(_shown(row))} stands above the "
+                "table, but could be data.\nRemove it, or write it as a full row like the others, "
+                "below a header."
+            )
+    guarded = bool(names and {"user_id", "item_id"} & {*names} and OWN_COLUMNS & {*names})
+
+    def unguarded(query: str) -> str:
+        return str(sql.without_guards(query, width)) if guarded else query
+
+    def exact() -> str:
+        return unguarded(_rewritten(session, text, name, dialect, skip, width, shape)[0])
+
+    query = direct = _direct(session, text, dialect, skip, width, shape)
     if query is None:
-        query, dialect = _rewritten(session, text, name, dialect, skip, width)
+        query, dialect = _rewritten(session, text, name, dialect, skip, width, shape)
         rows = _sample(text, dialect)
         names = _aligned(rows[start], rows[skip:]) if has_header else None
-
-    if names and {"user_id", "item_id"} & {*names} and OWN_COLUMNS & {*names}:
-        query = sql.without_guards(query, width)
 
     def locate(index: int) -> str:
         records = enumerate(dialect.records(text.lines(), strict=False), 1)
@@ -141,7 +158,7 @@ def read(
 
     return Grid(
         name=name,
-        query=query,
+        query=unguarded(query),
         kinds=["text"] * width,
         header=names,
         sample=[_fitted(row, width) for row in rows[skip:] if any(row) and row != names],
@@ -151,9 +168,14 @@ def read(
         or text.has_quotes
         or not text.is_ascii
         or (text.has_tabs and dialect.delimiter != "\t"),
-        headings=sum(map(bool, rows[:start])),
+        headings=[_shown(row) for row in rows[:start] if row],
+        exact_query=exact if direct and dialect.quoted else None,
         count_empty_lines=lambda read: text.count_empty_lines(read + sum(map(bool, rows[:skip]))),
     )
+
+
+def _shown(row: Sequence[str]) -> str:
+    return ", ".join(filter(None, row))
 
 
 def _bounded(lines: Iterable[str], size: int) -> Iterator[str]:
@@ -173,8 +195,8 @@ def _sample(text: Text, dialect: Dialect) -> list[list[str]]:
     return rows
 
 
-def _fitted(row: Sequence[str], width: int) -> list[str]:
-    return [*row[:width], *[""] * (width - len(row))]
+def _fitted(row: Sequence[str], width: int, filler: str = "") -> list[str]:
+    return [*row[:width], *[filler] * (width - len(row))]
 
 
 def _aligned(names: list[str], body: Sequence[Sequence[str]]) -> list[str]:
@@ -198,7 +220,9 @@ def sql_path(path: Path) -> str:
     return str(sql.text(re.sub(r"[*?[]", r"[\g<0>]", str(path.absolute()))))
 
 
-def _direct(session: Session, text: Text, dialect: Dialect, skip: int, width: int) -> str | None:
+def _direct(
+    session: Session, text: Text, dialect: Dialect, skip: int, width: int, shape: header.Shape
+) -> str | None:
     """The query for a file that DuckDB reads as it is."""
     path = text.path
     query = str(sql.read_delimited(sql_path(path), dialect, skip, width, _buffer_size(path)))
@@ -212,26 +236,23 @@ def _direct(session: Session, text: Text, dialect: Dialect, skip: int, width: in
             return None
         try:
             ((rows,),) = session.probe(f"select count(*) from {query}")
-        except (duckdb.InvalidInputException, duckdb.NotImplementedException):
-            return None
-        if skip + rows < text.line_count and _stray_quote(text, dialect, skip, width):
+            if skip + rows + text.count_empty_lines(skip + rows) < text.line_count:
+                deque(_unswallowed(dialect.records(text.lines(), strict=False), dialect, shape), 0)
+        except (duckdb.InvalidInputException, duckdb.NotImplementedException, _QuotingError):
             return None
     return query
 
 
-def _stray_quote(text: Text, dialect: Dialect, skip: int, width: int) -> int | None:
-    """The first line that leaves a quote open, in a file whose every line is a full row.
-
-    Read as a cell of several lines, it would swallow the rows up to the next quote.
-    """
-    found = None
-    opened = re.compile(f'(^|{re.escape(dialect.delimiter)})"([^"\\\\]|\\\\.|"")*$')
-    for at, line in islice(enumerate(text.lines(), 1), skip, None):
-        if line.strip() and line.count(dialect.delimiter) != width - 1:
-            return None
-        if not found and line.count('"') % 2 and opened.search(line):
-            found = at
-    return found
+def _unswallowed(
+    records: Iterable[tuple[int, list[str]]], dialect: Dialect, shape: header.Shape
+) -> Iterator[list[str]]:
+    """The rows. A cell of several lines that are rows themselves was opened by a stray quote."""
+    for at, row in records:
+        if "\n" in (whole := dialect.delimiter.join(row)):
+            fit = [shape.fits(it.split(dialect.delimiter)) for it in whole.splitlines() if it]
+            if sum(fit) > max(len(fit) / 2, 1):
+                raise _QuotingError(at)
+        yield row
 
 
 def _holds(text: Text, *needles: bytes) -> bool:
@@ -239,20 +260,30 @@ def _holds(text: Text, *needles: bytes) -> bool:
 
 
 def _rewritten(
-    session: Session, text: Text, name: str, dialect: Dialect, skip: int, width: int
+    session: Session,
+    text: Text,
+    name: str,
+    dialect: Dialect,
+    skip: int,
+    width: int,
+    shape: header.Shape,
 ) -> tuple[str, Dialect]:
     """The query for a regular copy of the rows, and the dialect that could read them."""
-    stray = _stray_quote(text, dialect, skip, width) if dialect.quoted else None
-    dialects = [] if stray else [dialect, replace(dialect, backslash=True)]
+    dialects = [dialect, replace(dialect, backslash=True)]
     if dialect.delimiter in "\t|":
         dialects.append(replace(dialect, quoted=False))
-    copy, lines = session.scratch_file(), [stray or 0]
+    copy, lines = session.scratch_file(), []
+    # A space of no width, which is trimmed from ids, sets a quoted "NA" apart from a bare one.
+    quoted_id = re.compile(f'(?<!")"({"|".join(map(re.escape, NOBODY))})"(?!")')
     for attempt in dialects:
         try:
             with copy.open("w", encoding="utf-8", newline="") as file:
-                rows = islice(attempt.records(text.lines(), strict=True), skip, None)
+                marked = (quoted_id.sub('"\\1\u200b"', line) for line in text.lines())
+                records = attempt.records(marked if attempt.quoted else text.lines(), strict=True)
                 csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(
-                    [*_fitted(row, width), "".join(row[width:])] for _, row in rows if row
+                    [*_fitted(row, width, ABSENT), "".join(row[width:])]
+                    for row in islice(_unswallowed(records, attempt, shape), skip, None)
+                    if row
                 )
         except _QuotingError as error:
             lines.append(error.args[0])

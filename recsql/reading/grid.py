@@ -16,7 +16,10 @@ MAX_COLUMNS = 20_000
 
 @dataclass(frozen=True)
 class Grid:
-    """Rows below the header, as a relation with columns `c0`, `c1`, ... and `row_index`."""
+    """Rows below the header, as a relation with columns `c0`, `c1`, ... and `row_index`.
+
+    In text, an empty cell is '', and one that its line does not reach is null.
+    """
 
     name: str
     query: str
@@ -29,7 +32,10 @@ class Grid:
     is_sheet: bool = False
     # False where no cell can have spaces round it.
     padded: bool = True
-    headings: int = 0
+    # The lines above the table.
+    headings: Sequence[str] = ()
+    # For text with quotes: a slower query, in which a quoted "NA" differs from a bare one.
+    exact_query: Callable[[], str] | None = None
     # Takes the number of rows that the query gave, or 0 if that is not known.
     count_empty_lines: Callable[[int], int] = lambda rows: 0
     # The column that holds a DataFrame's index.
@@ -47,6 +53,11 @@ class Grid:
     def values(self, at: int) -> list[str]:
         """The filled cells of a column in the sample."""
         return [row[at] for row in self.sample if row[at]]
+
+    def repeats(self, *columns: int) -> bool:
+        """Whether two rows of the sample are the same in these columns."""
+        keys = [key for row in self.sample if any(key := tuple(row[at] for at in columns))]
+        return len(set(keys)) < len(keys)
 
     def heading(self, at: int) -> str:
         return self.header[at] if self.header else ""

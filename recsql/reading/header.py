@@ -1,11 +1,20 @@
 """Where the table starts among a file's first rows, and whether it has a header."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import TypeAlias
 
-from recsql.reading.vocabulary import ALL_NAMES, is_numeric, is_word, number, numbers, plain
+from recsql.reading.vocabulary import (
+    ALL_NAMES,
+    is_missing,
+    is_numeric,
+    is_word,
+    number,
+    numbers,
+    plain,
+)
 from recsql.settings import Reading
 
 Cells: TypeAlias = Sequence[str]
@@ -47,6 +56,46 @@ def find_start(rows: Sequence[Cells], reading: Reading) -> tuple[int, bool]:
     return start, _is_header(rows[start], [row for row in rows[start + 1 :] if any(row)], known)
 
 
+class Shape:
+    """Where the rows of a table have numbers, by which a line elsewhere is known as one of them."""
+
+    def __init__(self, body: Sequence[Cells]) -> None:
+        self.width = max(map(len, body), default=0)
+        columns = ([row[at] for row in body if at < len(row)] for at in range(min(self.width, 8)))
+        reach = {at: max(map(abs, numbers(it))) for at, it in enumerate(columns) if is_numeric(it)}
+        self._reach = {at: most for at, most in reach.items() if at < 3} or reach
+
+    def fits(self, cells: Cells) -> bool:
+        if not self._reach:
+            return len(cells) == self.width > 1
+        found = [cells[at].strip('# "') for at in self._reach if at < len(cells)]
+        return (
+            len(cells) >= min(self.width, 3)
+            and len(found) == len(self._reach)
+            and bool(numbers(found))
+            and all(is_missing(cell) or number(cell) is not None for cell in found)
+        )
+
+    def could_be_rating(self, title: Cells, *, above_header: bool) -> bool:
+        """A line above the table that fits it under some delimiter, or heads a block of it."""
+        cells = title[: used_width(title)]
+        if len(cells) == 1:
+            if re.fullmatch(r"\S*\d:", cells[0]):
+                return True
+            # Above a header, "Survey wave 2" is a title.
+            if above_header and re.match(r"[^\d,;|\t]+ \d+$", cells[0]):
+                return False
+            cells = re.split(
+                r"::|[,;|\t]" if re.search(r"::|[,;|\t]", cells[0]) else " +", cells[0]
+            )
+        if not self._reach or len(cells) > self.width or not self.fits(cells):
+            return False
+        values = [(number(cells[at].strip("# ")), most) for at, most in self._reach.items()]
+        return all(
+            it is not None and (most > 10 or abs(it) <= 100) for it, most in values[-1:]
+        ) and (all(cell.strip("#% ") for cell in cells[:2]))
+
+
 def _filled(row: Cells) -> int:
     return sum(map(bool, row))
 
@@ -79,6 +128,11 @@ def _is_header(row: Cells, body: Sequence[Cells], known: set[str]) -> bool:
     over_numbers = [cell for cell, column in zip(row, columns, strict=True) if is_numeric(column)]
     if sum(map(is_word, over_numbers)) >= max(len(numbers(over_numbers)), 1):
         return True
+
+    # Words over ids such as u17 and B0042.
+    numbered = [all(re.search(r"\d", cell) for cell in column) for column in columns]
+    if len(body) > 2 and len(row) > 1 and all(numbered) and not re.search(r"\d", "".join(row)):
+        return all(map(is_word, row))
 
     # A matrix whose items have numbers for names.
     corner, *names = row[: used_width(row)]

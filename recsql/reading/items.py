@@ -1,19 +1,24 @@
 """The file of titles and whatever else is known of the items."""
 
+from pathlib import Path
+
 from recsql.engine.session import Session
 from recsql.errors import RecsqlError
 from recsql.messages import count, quote
 from recsql.reading.grid import Grid
 from recsql.reading.layout import Columns
-from recsql.reading.sources import UNAIDED, open_source
+from recsql.reading.sources import Source, Table, open_source
 from recsql.reading.vocabulary import plain
-from recsql.settings import Loading, Reading
+from recsql.settings import Loading, Reading, name_parts
 from recsql.templates import sql
 
 
 def read(session: Session, loading: Loading, encoding: str | None) -> str:
     """A scratch table of (item_id, title, ...), with numbers as numbers."""
-    grid = open_source(session, loading.items, UNAIDED, columns=2)
+    options = loading.items_id, loading.items_title
+    named = any(isinstance(it, str) and not it.isdecimal() for it in options)
+    reading = Reading(item=options[0], user=options[1], header=named or None, encoding=encoding)
+    grid = open_source(session, _source(session, loading.items), reading, columns=2)
     if grid.from_text:
         query = f"select row_index, extra from {grid.relation} where extra is not null limit 1"
         for index, extra in session.tuples(query):
@@ -21,7 +26,7 @@ def read(session: Session, loading: Loading, encoding: str | None) -> str:
                 f"{grid.name}, {grid.locate(index)}: there are more cells than columns "
                 f"({quote(extra)} is left over).\nPut quotes round a title with the delimiter."
             )
-    key, columns = _columns(grid)
+    key, columns = _columns(grid, loading)
     table = session.table(sql.listed_items(grid, key, columns))
     for name, at in columns.items():
         if name != "title" and at is not None and grid.kinds[at] == "text":
@@ -36,16 +41,30 @@ def read(session: Session, loading: Loading, encoding: str | None) -> str:
     return table
 
 
-def _columns(grid: Grid) -> tuple[int, dict[str, int | None]]:
+def _source(session: Session, given: Source) -> Source:
+    """A name that is no file's may be that of a table or view."""
+    if not isinstance(given, str) or Path(given).expanduser().exists() or not name_parts(given):
+        return given
+    name = sql.text(name_parts(given)[-1].strip('"').replace('""', '"').lower())
+    tables = f"information_schema.tables where lower(table_name) = {name}"
+    return Table(given) if session.count(tables) else given
+
+
+def _columns(grid: Grid, loading: Loading) -> tuple[int, dict[str, int | None]]:
     """The id's column, and the others by the names that they get."""
     names = [plain(grid.heading(at)) for at in range(grid.width)]
     used = [at for at in range(grid.width) if names[at] or (grid.values(at) and at != grid.index)]
     titles = [at for at in used if names[at] == "title"]
     titles += [at for at in used if names[at].endswith(("title", "name"))]
+    if loading.items_title is not None:
+        titles = [grid.find(loading.items_title, "--items-title")]
+        used = [at for at in used if at not in titles]
     ids = [at for at in Columns(grid, Reading()).candidates("item") if at not in titles]
-    key = (ids or [at for at in used if names[at] == "id"] or used)[0]
+    if loading.items_id is not None:
+        ids = [grid.find(loading.items_id, "--items-id")]
+    key = (ids or [at for at in used if names[at] == "id"] or used or titles or [0])[0]
     others = [at for at in used if at != key]
-    title = next((at for at in titles + others if at != key), None)
+    title = next((at for at in titles + others if at != key or loading.items_title), None)
 
     columns: dict[str, int | None] = {"title": title}
     for at in others:

@@ -5,13 +5,27 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from recsql.errors import RecsqlError
+from recsql.messages import some
+from recsql.reading import summaries, times
 from recsql.reading.grid import Grid
-from recsql.reading.vocabulary import NAMES, TOTALS, is_numeric, is_word, number, numbers, plain
+from recsql.reading.vocabulary import (
+    COUNTS,
+    NAMES,
+    TOTALS,
+    is_numeric,
+    is_word,
+    number,
+    numbers,
+    plain,
+    rules,
+)
 from recsql.settings import Reading
 
 OPTIONS = {role: f"--{role}" for role in NAMES} | {"split": "--split-column"}
 LONG = ("user", "item", "rating")
 SMALL_SCALE = 10
+WIDE_SCALE = 100
+UNNAMED = ("", "id", "unnamed0", "index")
 
 
 @dataclass(frozen=True)
@@ -22,6 +36,14 @@ class Layout:
     skipped: Sequence[int] = ()
     # Columns in which a row of a matrix repeats the header only if it is the header again.
     telltales: Sequence[int] = ()
+    # The rows of a matrix that sum up the others.
+    summaries: Sequence[int] = ()
+    # Whether the rows are purchases or plays. Their "rating" is then a count, if they have one.
+    implicit: bool = False
+
+    @property
+    def ids(self) -> list[int]:
+        return [self.roles[role] for role in ("user", "item") if role in self.roles]
 
 
 class Columns:
@@ -44,23 +66,54 @@ class Columns:
         taken = self._ignored | set(self.roles.values())
         return [at for at in range(self.grid.width) if at not in taken]
 
-    def candidates(self, role: str) -> list[int]:
-        """The free columns with the surest of a role's usual names."""
+    @property
+    def width(self) -> int:
+        return len(self.free) + len(self.roles.keys() - {"split"})
+
+    @property
+    def filled(self) -> list[int]:
+        """The free columns that hold something besides the rows' numbers."""
+        grid = self.grid
+        return [
+            at
+            for at in self.free
+            if plain(grid.heading(at)) not in UNNAMED
+            or (
+                grid.values(at)
+                and not (
+                    grid.header and (at == grid.index or grid.heading(at) or _counts_rows(grid, at))
+                )
+            )
+        ]
+
+    def named(self, groups: Iterable[set[str]]) -> list[int]:
+        """The free columns with the surest of these names, less those that are mostly empty."""
         names = {at: plain(self.grid.heading(at)) for at in self.free}
-        found = ([at for at, name in names.items() if name in group] for group in NAMES[role])
-        return next(filter(None, found), [])
+        found = ([at for at, name in names.items() if name in group] for group in groups)
+        sizes = {at: len(self.grid.values(at)) for at in next(filter(None, found), [])}
+        return [at for at, size in sizes.items() if 2 * size >= max(sizes.values())]
+
+    def candidates(self, role: str) -> list[int]:
+        return self.named(NAMES[role])
+
+    def take(self, role: str, found: Sequence[int]) -> None:
+        if role in self.roles or not found:
+            return
+        if len(found) > 1:
+            labels = " and ".join(f"{self.grid.label(at)} (column {at + 1})" for at in found)
+            raise RecsqlError(
+                f"{self.grid.name}: {labels} could each be the {role}. "
+                f"Choose one with {OPTIONS[role]}."
+            )
+        self.roles[role] = found[0]
 
     def take_named(self, roles: Iterable[str]) -> None:
         for role in roles:
-            found = [] if role in self.roles else self.candidates(role)
-            if len(found) > 1 and role != "time":
-                labels = " and ".join(f"{self.grid.label(at)} (column {at + 1})" for at in found)
-                raise RecsqlError(
-                    f"{self.grid.name}: {labels} could each be the {role}. "
-                    f"Choose one with {OPTIONS[role]}, or pass --wide if each column is an item."
-                )
-            if found:
-                self.roles[role] = found[0]
+            self.take(role, self.candidates(role))
+
+    def take_time(self, named: Sequence[int]) -> None:
+        self.take("time", named[:1])
+        self.roles |= times.find(self.grid, self.roles.get("time"), self.free)
 
     def take_in_order(self, roles: Iterable[str]) -> None:
         open_roles = [role for role in roles if role not in self.roles]
@@ -76,69 +129,165 @@ class Columns:
         return Layout(self.roles)
 
 
-def of_ratings(grid: Grid, reading: Reading, *, one_user: bool = False) -> Layout:
-    """With `one_user`, two columns of item and rating are enough."""
+def of_ratings(
+    grid: Grid, reading: Reading, *, one_user: bool = False, rated: bool = False
+) -> Layout:
+    """With `one_user`, no column of users is needed. `rated` rows do not turn out implicit."""
     if not grid.sample:
         raise RecsqlError(f"{grid.name} has a header and no rows.")
     columns = Columns(grid, reading)
+    roles = columns.roles
     if reading.wide:
-        return _matrix(columns, sure=True)
-    if one_user and len([at for at in columns.free if grid.heading(at) or not grid.header]) == 2:
-        columns.take_named(["item", "rating"])
-        columns.take_in_order(["item", "rating"])
-        return Layout(columns.roles)
-
-    asked_long = "item" in columns.roles or "rating" in columns.roles
-    if grid.header:
+        return _matrix(columns, reading)
+    narrow = one_user and len(columns.filled) + len(roles.keys() - {"time"}) <= 2
+    if not roles.keys() & {"item", "rating"} and not (narrow and grid.header):
         # "Name" may head the users of a matrix; any other item's or rating's name means long.
         named = {*columns.candidates("item"), *columns.candidates("rating")}
-        if not asked_long and named <= set(columns.candidates("user")):
-            return _matrix(columns, sure=False)
-        columns.take_named(NAMES)
+        wide = named <= set(columns.candidates("user")) if grid.header else columns.width > 4
+        if wide:
+            return _matrix(columns, reading)
+
+    if grid.header:
+        _by_name(columns, reading, one_user=one_user)
     else:
-        width = len(columns.free) + len(columns.roles.keys() - {"split"})
-        if not asked_long and width > 4:
-            return _matrix(columns, sure=False)
-        if not columns.roles.keys() & set(LONG) and _could_be_matrix(grid, columns.free):
-            raise _undecided(grid, "its columns fit one small scale")
-        columns.take_in_order(NAMES if width <= 4 else [])
-    needed = LONG[1:] if one_user else LONG
-    return columns.require(needed, "Name it with {}, or pass --wide if each column is an item.")
+        _by_position(columns, reading, one_user=one_user)
+    bare = "rating" not in roles and not columns.filled and not (rated or reading.scale)
+    implicit = reading.implicit or bare
+    needed = LONG[one_user : 2 if implicit else 3]
+    columns.require(needed, _advice(columns, reading, one_user=one_user, rated=rated))
+    if bare and not grid.header and reading.header is None:
+        _check_first_pair(grid, roles)
+    return Layout(roles, implicit=implicit)
+
+
+def _by_name(columns: Columns, reading: Reading, *, one_user: bool) -> None:
+    grid, roles = columns.grid, columns.roles
+    if reading.implicit:
+        columns.take("rating", columns.named(COUNTS))
+    columns.take_named(["rating"])
+    if not one_user:
+        columns.take_named(["user", "item"])
+        columns.take_time(columns.candidates("time"))
+        return
+    # The catalogue will show which column names the items best. A "Name" may be a title.
+    columns.take("item", columns.candidates("item")[:1])
+    users = columns.candidates("user")
+    columns.take(
+        "user", [it for it in users if plain(grid.heading(it)) != "name" or grid.repeats(it)]
+    )
+    columns.take_time(columns.candidates("time"))
+    if len(columns.filled) + len(roles.keys() & {"item", "rating"}) <= 2 and "user" not in roles:
+        for role in ("item", "rating")[: 2 - reading.implicit]:
+            columns.take(role, columns.filled[:1])
+    if "rating" in roles:
+        columns.take("item", [at for at in columns.free if plain(grid.heading(at)) == "id"])
+
+
+def _by_position(columns: Columns, reading: Reading, *, one_user: bool) -> None:
+    """User, item, rating and time, unless the values speak for another order."""
+    grid, roles, free = columns.grid, columns.roles, columns.free
+    width = columns.width
+    if width > 4:
+        return
+    if one_user and width <= 2 and "user" not in roles:
+        counted = width == 2 and (not reading.implicit or not grid.repeats(0))
+        columns.take_in_order(["item", "rating"] if counted or width == 1 else LONG)
+        return
+    unaided = not roles.keys() & set(LONG) and not reading.implicit
+    if unaided and _could_be_matrix(grid, free):
+        raise _undecided(grid, "its columns fit one small scale")
+    if width == 3 and free and "rating" not in roles and times.look_like_times(grid, free[-1]):
+        columns.take("time", free[-1:])
+    columns.take_in_order(NAMES)
+    rating = roles.get("rating")
+    small = [at for at in free[1:] if numbers(grid.values(at)) and _is_small(grid, at)]
+    if rating is None:
+        doubtful = unaided and bool(small)
+    else:
+        doubtful = (
+            rating in free
+            and not reading.implicit
+            and bool(small)
+            and (
+                roles.get("time") in small
+                or (is_numeric(grid.values(rating)) and not _mostly_small(grid, rating))
+            )
+        )
+    if doubtful:
+        raise RecsqlError(
+            f"{grid.name}: {grid.label(small[-1])} looks like ratings, but is not the third of user, "
+            f"item, rating and time. {grid.listing()}\nNumber the columns with --user, --item and "
+            "--rating, or pass --implicit if these are purchases or plays."
+        )
+
+
+def _check_first_pair(grid: Grid, roles: Mapping[str, int]) -> None:
+    """Without numbers below it, nothing tells an unusual header from a row."""
+    first = grid.sample[0]
+    alone = all(grid.values(at).count(first[at]) == 1 for at in roles.values())
+    if alone and not re.search(r"\d", "".join(first)):
+        raise RecsqlError(
+            f"{grid.name} starts {some(first)}.\nIf that is a header, name its columns with --user "
+            "and --item. Else pass --no-header."
+        )
+
+
+def _advice(columns: Columns, reading: Reading, *, one_user: bool, rated: bool) -> str:
+    """The ways on where a role has no column, each only if it could work."""
+    grid, roles = columns.grid, columns.roles
+    advice = "Name it with {}."
+    if "rating" not in roles and not (reading.implicit or rated):
+        advice += " For purchases, plays or clicks, pass --implicit."
+    if sum(
+        _is_small(grid, at, WIDE_SCALE) and bool(grid.values(at)) for at in range(1, grid.width)
+    ) > 1 and not grid.repeats(roles.get("user", 0)):
+        advice += " If each column is an item, pass --wide."
+    if "rating" in roles and not one_user and not ("user" in roles and grid.repeats(roles["user"])):
+        advice += " One person's own ratings are for `recsql recommend --ratings FILE`."
+    return advice
 
 
 def _undecided(grid: Grid, reason: str) -> RecsqlError:
+    numeric = sum(bool(numbers(grid.values(at))) for at in range(1, grid.width))
     return RecsqlError(
         f"{grid.name}: cannot tell whether a row is one rating or one user, as {reason}. "
         f"{grid.listing()}\nFor one rating per row, name or number the columns with --user, "
-        "--item and --rating. For a matrix of users by items, pass --wide."
+        "--item and --rating; for purchases or plays, with --user and --item beside --implicit."
+        + (" For a matrix of users by items, pass --wide." if numeric > 1 else "")
     )
 
 
-def _is_small(grid: Grid, at: int) -> bool:
+def _is_small(grid: Grid, at: int, reach: float = SMALL_SCALE) -> bool:
     cells = grid.values(at)
-    return not any(map(is_word, cells)) and all(abs(it) <= SMALL_SCALE for it in numbers(cells))
+    return not any(map(is_word, cells)) and all(abs(it) <= reach for it in numbers(cells))
 
 
-def _repeats(grid: Grid, *columns: int) -> bool:
-    keys = [key for row in grid.sample if any(key := tuple(row[at] for at in columns))]
-    return len(set(keys)) < len(keys)
+def _mostly_small(grid: Grid, at: int) -> bool:
+    values = numbers(grid.values(at))
+    return 2 * sum(abs(it) <= SMALL_SCALE for it in values) >= len(values)
 
 
 def _could_be_matrix(grid: Grid, free: Sequence[int]) -> bool:
     if len(free) < 3 or not all(_is_small(grid, at) for at in free[1:]):
         return False
-    return _is_small(grid, free[0]) or (len(grid.sample) > 1 and not _repeats(grid, free[0]))
+    return _is_small(grid, free[0]) or (len(grid.sample) > 1 and not grid.repeats(free[0]))
 
 
 def _counts_rows(grid: Grid, at: int) -> bool:
+    """Its numbers run on from 0 or 1, down to the last row or to a few rows of totals."""
     values = numbers(grid.values(at))
-    return len(values) > 2 and values in (
-        list(range(len(grid.sample))),
-        list(range(1, len(grid.sample) + 1)),
-    )
+    if len(values) < max(3, len(grid.sample) - summaries.LAST) or values[0] not in (0, 1):
+        return False
+    return all(number(row[at]) == values[0] + n for n, row in enumerate(grid.sample[: len(values)]))
 
 
-def _user_column(columns: Columns) -> int | None:
+def _ascends(grid: Grid, at: int) -> bool:
+    """Like row numbers from which some rows are gone."""
+    values = numbers(grid.values(at))
+    return len(values) > 4 and values == sorted(set(values)) and all(it % 1 == 0 for it in values)
+
+
+def _user_column(columns: Columns, reading: Reading) -> int | None:
     """The first column of a matrix, if it holds names or ids rather than ratings."""
     grid = columns.grid
     filled = [at for at in columns.free if grid.values(at) or grid.heading(at)]
@@ -146,27 +295,41 @@ def _user_column(columns: Columns) -> int | None:
         return grid.index
     for at in filled[:2]:
         cells = grid.values(at)
-        if cells and not is_numeric(cells) and not re.match(r"\d+[-/.]\d+[-/.]\d", cells[0]):
-            return at if at == filled[0] or _counts_rows(grid, filled[0]) else None
+        if cells and not is_numeric(cells) and not re.match(times.DATE, cells[0]):
+            numbered = _counts_rows(grid, filled[0]) or _ascends(grid, filled[0])
+            return at if at == filled[0] or numbered else None
     if not filled:
         return None
-    first, others = filled[0], numbers(cell for at in filled[1:] for cell in grid.values(at))
+    rating = rules(reading, grid, []).rating
+    first, others = (
+        filled[0],
+        summaries.tally(rating(it) for at in filled[1:] for it in grid.values(at)),
+    )
     values = numbers(grid.values(first))
-    unnamed = bool(grid.header) and plain(grid.heading(first)) in ("", "id", "unnamed0", "index")
+    unnamed = bool(grid.header) and plain(grid.heading(first)) in UNNAMED
+    if unnamed or _counts_rows(grid, first):
+        return first
     beyond = bool(values) and max(values) > 2 * max([*others, SMALL_SCALE / 2])
-    if unnamed or _counts_rows(grid, first) or (beyond and not grid.header):
-        return first
-    if beyond and plain(grid.heading(first)).endswith(("id", "no", "nr", "number")):
-        return first
-    return grid.index
+    if beyond and first in summaries.columns(grid.heading, grid.sample, filled, rating):
+        return grid.index
+    says_so = plain(grid.heading(first)).endswith(("id", "no", "nr", "number"))
+    return (
+        first
+        if (beyond and not grid.header) or (says_so and (beyond or reading.implicit))
+        else grid.index
+    )
 
 
-def _matrix(columns: Columns, *, sure: bool) -> Layout:
-    grid = columns.grid
-    columns.take_named(["time", "user"])
-    if "user" not in columns.roles and (found := _user_column(columns)) is not None:
+def _matrix(columns: Columns, reading: Reading) -> Layout:
+    grid, sure = columns.grid, reading.wide
+    # A column of ratings is an item, whatever it is called.
+    columns.take_time(
+        [at for at in columns.candidates("time") if not _is_small(grid, at, WIDE_SCALE)]
+    )
+    columns.take_named(["user"])
+    if "user" not in columns.roles and (found := _user_column(columns, reading)) is not None:
         columns.roles["user"] = found
-        if sure and _repeats(grid, found):
+        if sure and grid.repeats(found):
             raise RecsqlError(
                 f"{grid.name}: {grid.label(found)} repeats, so it may not hold the users.\n"
                 "Name the users' column with --user, or leave this one out with --ignore."
@@ -177,18 +340,29 @@ def _matrix(columns: Columns, *, sure: bool) -> Layout:
         heading = grid.heading(at)
         if at == grid.index or re.match(TOTALS, heading):
             return False
-        return not (plain(heading) in ("", "id", "unnamed0") and _counts_rows(grid, at))
+        leads = user is not None and user != grid.index and at < user
+        if leads and _ascends(grid, at):
+            return False
+        # Further right, a few ratings may run 1, 2, 3 by chance.
+        telling = leads or plain(heading) in UNNAMED or len(grid.values(at)) > 5
+        return not (telling and (bool(grid.header) or leads) and _counts_rows(grid, at))
 
     items = [at for at in columns.free if is_item(at)]
     if not sure:
         rated = [at for at in items if grid.heading(at) or grid.values(at)]
-        if user is not None and _repeats(grid, user):
+        if user is not None and grid.repeats(user):
             raise _undecided(grid, f"{grid.label(user)} repeats")
         wordy = [at for at in rated if grid.values(at) and not numbers(grid.values(at))]
         if len(rated) - len(wordy) < 2:
             raise _undecided(grid, "it has no usual column names and no two columns of ratings")
-        if not columns.roles and _could_be_long(grid, rated):
-            raise _undecided(grid, f"{grid.label(rated[0])} repeats and could hold users")
+        if (
+            not grid.header
+            and (repeating := list(filter(grid.repeats, wordy)))
+            and any(map(is_word, grid.values(repeating[0])))
+        ):
+            raise _undecided(grid, f"{grid.label(repeating[0])} holds names that repeat")
+        if not columns.roles.keys() - {"time", "clock"} and _could_be_long(grid, rated, reading):
+            raise _undecided(grid, f"{grid.label(rated[0])} could hold users")
     if not items:
         raise RecsqlError(f"{grid.name} has no columns of ratings. {grid.listing()}")
 
@@ -196,17 +370,20 @@ def _matrix(columns: Columns, *, sure: bool) -> Layout:
     if all(number(grid.heading(at)) is not None for at in telltales):
         telltales = []
     skipped = sorted(set(columns.free) - {*items, grid.index})
-    return Layout(columns.roles, items, skipped, telltales)
+    return Layout(columns.roles, items, skipped, telltales, implicit=reading.implicit)
 
 
-def _could_be_long(grid: Grid, columns: Sequence[int]) -> bool:
-    """Its first two columns look like users and items: always filled, and never the same pair."""
+def _could_be_long(grid: Grid, columns: Sequence[int], reading: Reading) -> bool:
+    """Its first two columns look like users and items: always filled, and no pair rated twice."""
+    if any(len(grid.values(at)) < len(grid.sample) for at in columns[:3]):
+        return False
+    small = all(_is_small(grid, at) for at in columns[:2])
+    if len(columns) == 2:
+        return reading.implicit or not small
     return (
-        len(columns) > 2
-        and len(grid.sample) > 3
-        and all(len(grid.values(at)) == len(grid.sample) for at in columns[:3])
-        and _repeats(grid, columns[0])
-        and not _repeats(grid, *columns[:2])
-        and (len(columns) <= 4 or not all(_is_small(grid, at) for at in columns[:2]))
+        len(grid.sample) > 3
+        and grid.repeats(columns[0])
+        and (reading.implicit or not grid.repeats(*columns[:2]))
+        and (len(columns) <= 4 or not small)
         and len(columns) <= SMALL_SCALE
     )

@@ -1,16 +1,22 @@
-"""Decides, from all its rows, which columns of a matrix are items."""
+"""Decides, from all its rows, which columns of a matrix are items and which rows are users."""
 
+import re
 import shlex
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from recsql.engine.session import Row, Session
 from recsql.errors import RecsqlError
 from recsql.messages import quote
+from recsql.reading import summaries
 from recsql.reading.grid import Grid
 from recsql.reading.layout import SMALL_SCALE, Layout
-from recsql.reading.vocabulary import Rules
+from recsql.reading.vocabulary import SHEET_ERRORS, Rules, numbers
 from recsql.templates import sql
+
+# So many columns show whether a row sums up the others.
+PROBES = 12
 
 
 @dataclass(frozen=True)
@@ -19,18 +25,20 @@ class Matrix:
     items: int
     skipped: Sequence[str]
     empty_cells: int
-    headings: int
+    headings: Sequence[str]
 
 
 def read(session: Session, grid: Grid, layout: Layout, rules: Rules, last_user: int) -> Matrix:
+    layout = _without_summaries(session, grid, layout, rules)
     everything = sql.matrix_cells(grid, layout, rules, list(layout.items))
     columns = session.rows(sql.matrix_columns(everything, rules))
     rated = [column for column in columns if column.most is not None]
+    for column in columns:
+        if column.most is not None or (grid.is_sheet and column.word in SHEET_ERRORS):
+            _check_column(grid, column)
     if not rated:
         raise RecsqlError(f"{grid.name} has no column with a number in it. {grid.listing()}")
-    for column in rated:
-        _check_column(grid, column)
-    if rules.scale is None:
+    if rules.scale is None and not layout.implicit:
         _check_scale(grid, rated)
 
     items = [column.column_index for column in rated]
@@ -43,12 +51,49 @@ def read(session: Session, grid: Grid, layout: Layout, rules: Rules, last_user: 
         for column in columns
         if column.most is None and (grid.heading(column.column_index) or column.word)
     ]
+    passed_over = (
+        f"select user_id from ({sql.matrix_rows(grid, layout, rules, items[:1])}) where heading"
+    )
     return Matrix(
         cells=sql.matrix_ratings(sql.matrix_cells(grid, layout, rules, items, last_user), names),
         items=len(items),
         skipped=[grid.label(at) for at in sorted([*layout.skipped, *skipped])],
         empty_cells=sum(column.empty for column in rated),
-        headings=rated[0].headings,
+        headings=[name for (name,) in session.tuples(passed_over)] if rated[0].headings else [],
+    )
+
+
+def _without_summaries(session: Session, grid: Grid, layout: Layout, rules: Rules) -> Layout:
+    numeric = [at for at in layout.items if numbers(grid.values(at)[:20])]
+    probes = sorted(numeric, key=lambda at: -len(grid.values(at)))[:PROBES]
+    if not probes:
+        return layout
+    totals: dict[int, summaries.Tally] = {at: Counter() for at in probes}
+    counted = sql.matrix_numbers(sql.matrix_cells(grid, layout, rules, probes))
+    for at, value, n in session.tuples(counted):
+        if value not in rules.codes:
+            totals[at][value] = n
+    rows = sql.matrix_rows(grid, layout, rules, probes)
+    first = session.tuples(sql.matrix_edge(rows, summaries.FIRST, False))
+    last = session.tuples(sql.matrix_edge(rows, summaries.LAST, True))
+    edges = {at: (name, [(it or "").strip() for it in cells]) for at, name, cells in first + last}
+    places = [row[0] for row in first], [row[0] for row in last]
+    summing = summaries.among(edges, *places, list(totals.values()), rules.rating)
+
+    theirs = [numbers(edges[at][1]) for at in summing]
+    user = layout.roles.get("user")
+    users = [
+        row
+        for row in grid.sample
+        if numbers(row[at] for at in probes) not in theirs
+        and (user is None or not re.match(rules.totals, row[user]))
+    ]
+    skipped = summaries.columns(grid.heading, users, numeric, rules.rating)
+    return replace(
+        layout,
+        items=[at for at in layout.items if at not in skipped],
+        skipped=[*layout.skipped, *skipped],
+        summaries=sorted(summing),
     )
 
 
@@ -83,6 +128,6 @@ def _check_scale(grid: Grid, columns: Sequence[Row]) -> None:
                 f"{grid.name}: {grid.label(column.column_index)} runs from {column.least:g} to "
                 f"{column.most:g}, off the scale of the other columns. {grid.listing()}\n"
                 f"Pass {_ignore(grid, column)} if it is no item, --user if it holds the users, or "
-                "--scale MIN MAX if these are ratings. For one rating per row, name the columns "
-                "with --user, --item and --rating."
+                "--scale MIN MAX if these are ratings, or --implicit if they are counts. For one "
+                "rating per row, name the columns with --user, --item and --rating."
             )

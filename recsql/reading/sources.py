@@ -5,20 +5,18 @@ import os
 import re
 import shutil
 import sys
+import zipfile
 import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, Union
+from typing import Any, Protocol, TypeAlias
 
 from recsql.engine.session import Session
 from recsql.errors import RecsqlError, UsageError
 from recsql.messages import quote, some
-from recsql.reading import delimited, text, typed
+from recsql.reading import delimited, parts, text, typed
 from recsql.reading.grid import Grid
 from recsql.settings import Reading
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -28,11 +26,17 @@ class Table:
     name: str
 
 
-Source: TypeAlias = Union[str, os.PathLike[str], "pd.DataFrame", Table]
+class Frame(Protocol):
+    """A frame of pandas or Polars, an Arrow table or a DuckDB relation."""
 
-# For a file that takes no options.
-UNAIDED = Reading()
-WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+    @property
+    def columns(self) -> Any: ...
+
+
+Source: TypeAlias = str | os.PathLike[str] | Frame | Table | Grid
+
+ZIP = b"PK\x03\x04"
+WORKBOOKS = (ZIP, b"\xd0\xcf\x11\xe0")
 
 
 def open_source(session: Session, source: Source, reading: Reading, columns: int = 3) -> Grid:
@@ -44,16 +48,31 @@ def open_source(session: Session, source: Source, reading: Reading, columns: int
 
 
 def _open(session: Session, source: Source, reading: Reading, columns: int) -> Grid:
+    if isinstance(source, Grid):
+        return source
     if isinstance(source, Table):
         return typed.table(session, source.name)
-    if isinstance(source, str | os.PathLike):
-        name = "standard input" if source == "-" else str(source)
-        return _open_file(session, _on_disk(session, source, name), name, reading, columns)
-    import pandas as pd
+    if not isinstance(source, str | os.PathLike):
+        return typed.frame(session, source, reading)
+    name = "standard input" if source == "-" else str(source)
+    if source not in ("-", "") and Path(source).expanduser().is_dir():
+        return _open_folder(session, Path(source).expanduser(), name, reading, columns)
+    return _open_file(session, _on_disk(session, source, name), name, reading, columns)
 
-    if not isinstance(source, pd.DataFrame):
-        raise UsageError(f"Expected a path or a pandas DataFrame, not {type(source).__name__}.")
-    return typed.frame(session, source, reading)
+
+def _open_folder(session: Session, folder: Path, name: str, reading: Reading, columns: int) -> Grid:
+    grids = {}
+    for file in sorted(folder.rglob("*")):
+        part = file.relative_to(folder)
+        if file.is_file() and parts.is_data(part):
+            label = str(Path(name) / part)
+            path = _on_disk(session, file, label)
+            if _start(path).strip():
+                grid = _open_file(session, path, label, reading, columns)
+                grids |= {part: grid} if grid.sample else {}
+    if not grids:
+        raise RecsqlError(f"{name} is a folder with no rows in it.")
+    return parts.joined(session, name, grids)
 
 
 def _start(path: Path) -> bytes:
@@ -64,15 +83,15 @@ def _start(path: Path) -> bytes:
 def _on_disk(session: Session, source: str | os.PathLike[str], name: str) -> Path:
     """A plain file with the source's content, which can be read more than once."""
     path = Path(source).expanduser()
-    if source != "-" and not path.exists():
+    if source != "-" and (source == "" or not path.exists()):
         raise RecsqlError(f"There is no file {name}.")
-    if source != "-" and path.is_dir():
-        raise RecsqlError(f"{name} is a folder. Name the files in it.")
     if source == "-" or not path.is_file():
         copy = session.scratch_file()
         with sys.stdin.buffer if source == "-" else path.open("rb") as file, copy.open("wb") as to:
             shutil.copyfileobj(file, to)
         path = copy
+    if _start(path).startswith(ZIP):
+        path = _unzipped(session, path, name)
     if not _start(path).startswith(b"\x1f\x8b"):
         return path
     copy = session.scratch_file()
@@ -81,6 +100,28 @@ def _on_disk(session: Session, source: str | os.PathLike[str], name: str) -> Pat
             to.writelines(text.blocks(packed, name))
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise RecsqlError(f"{name} is a damaged gzip file: {error}.") from error
+    return copy
+
+
+def _unzipped(session: Session, path: Path, name: str) -> Path:
+    """The one data file of an archive. A workbook is an archive too, and stays as it is."""
+    copy = session.scratch_file()
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = archive.namelist()
+            if {"[Content_Types].xml", "mimetype", "xl/workbook.xml"} & {*members}:
+                return path
+            files = [it for it in members if not it.endswith("/") and parts.is_data(Path(it))]
+            if len(files) != 1:
+                raise RecsqlError(
+                    f"{name} holds {some(files) or 'no data file'}. Unpack it, and name a file."
+                )
+            with archive.open(files[0]) as packed, copy.open("wb") as to:
+                shutil.copyfileobj(packed, to)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise RecsqlError(
+            f"{name} is no workbook or zip archive that can be read ({error})."
+        ) from error
     return copy
 
 
@@ -100,17 +141,18 @@ def _open_file(session: Session, path: Path, name: str, reading: Reading, column
         copy = session.scratch_file()
         chosen, *others = workbook.write_sheet(path, name, reading.sheet, copy)
         if others and reading.sheet is None:
-            advice = "; --sheet chooses another sheet" if reading is not UNAIDED else ""
-            session.messages.note(f"{name} also has {some(others)}{advice}.")
+            session.messages.note(
+                f"{name} also has {some(others)}. For ratings, --sheet chooses one."
+            )
         name += f", sheet {quote(chosen)}"
         sheet = text.read(copy, name, session.scratch_file)
         return replace(
             delimited.read(session, sheet, name, reading, columns, sheet=True), is_sheet=True
         )
 
-    content = text.read(path, name, session.scratch_file)
-    if content.encoding != "utf_8":
-        session.messages.note(f"{name} is {text.ENCODINGS[content.encoding]} text.")
+    content = text.read(path, name, session.scratch_file, reading.encoding)
+    if content.encoding not in ("UTF-8", reading.encoding):
+        session.messages.note(f"{name} is read as {content.encoding}; --encoding names another.")
     start = _start(content.path)
     if re.match(rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|\?xml|table|head|meta)", start):
         raise RecsqlError(f"{name} is a web page or XML, not a table. Download or export it again.")

@@ -1,12 +1,12 @@
 """Reads sources into one checked scratch table, and accounts for every row."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from recsql.engine.session import Row, Session
 from recsql.errors import RecsqlError
-from recsql.messages import count, quote
+from recsql.messages import count, quote, some
 from recsql.options import refuse
 from recsql.reading import codes, layout, matrix, times, vocabulary
 from recsql.reading.grid import Grid
@@ -24,8 +24,16 @@ PROBLEMS = {
         "{first_cell} is one cell",
         "Write the row with the same delimiter as the others.",
     ),
-    "no user": ("the rating {cell} has no user", "Fill it in, or remove the row."),
-    "no item": ("the rating {cell} has no item", "Fill it in, or remove the row."),
+    "cut off": (
+        "the row that starts {first_cell} ends too soon",
+        "Complete it, or remove it. If the file was cut off, copy or export it again.",
+    ),
+    "nobody": (
+        "{nobody} stands where an id should",
+        "Pass --missing {nobody} to leave such rows out. In text, double quotes make it an id.",
+    ),
+    "no user": ("the row has no user", "Fill it in, or pass --missing '' to leave such rows out."),
+    "no item": ("the row has no item", "Fill it in, or pass --missing '' to leave such rows out."),
     "not a number": (
         "the rating {cell} is not a number",
         'Correct it, or pass --missing {cell} if it means "not rated".',
@@ -40,6 +48,7 @@ PROBLEMS = {
     ),
     "no side": ("the split {side_cell} is neither train nor test", "Correct it."),
 }
+SHOWN_HEADINGS = 5
 
 
 @dataclass
@@ -51,6 +60,7 @@ class _Part:
     classified: str
     is_matrix: bool
     tally: Counter[str]
+    headings: Sequence[str]
     staged: int = 0
 
 
@@ -78,21 +88,40 @@ class Staging:
         """Stages a source, all of it on one `side` of the split if that is given."""
         session, reading = self.session, self.reading
         session.messages.progress("Reading")
-        grid = open_source(session, source, reading, 2 if one_user else 3)
-        found = layout.of_ratings(grid, reading, one_user=one_user)
-        roles = found.roles
-        rated = found.items or [roles["rating"]]
-        rules = vocabulary.rules(reading, (cell for at in rated for cell in grid.values(at)))
-        mapping = [f"{role}: {grid.label(at)}" for role, at in _in_order(roles)]
-        tally = Counter({"heading": grid.headings})
-        headings = None
+        grid = open_source(session, source, reading, 3 - one_user - reading.implicit)
+        found = layout.of_ratings(grid, reading, one_user=one_user, rated=bool(self._stored))
+        if self._parts and found.implicit != self.implicit:
+            bare, rated = (grid, self._parts[0].grid)[:: 1 if found.implicit else -1]
+            raise RecsqlError(
+                f"{rated.name} has ratings, and {bare.name} only users and items.\n"
+                "Load them into separate databases, or pass --implicit to read both as counts."
+            )
+        self.implicit = found.implicit
+        part = self._stage(grid, found, side)
+        its_rows = f"{self.table} where source = {len(self._parts)}"
+        unnamed = f"{its_rows} and status in ('nobody', 'left out')"
+        if grid.exact_query and session.count(unnamed):
+            session.execute(f"delete from {its_rows}")
+            part = self._stage(replace(grid, query=grid.exact_query()), found, side)
+        self._parts.append(part)
+
+    def _stage(self, grid: Grid, found: layout.Layout, side: str | None) -> _Part:
+        session, reading, roles = self.session, self.reading, found.roles
+        rated = found.items or ([roles["rating"]] if "rating" in roles else [])
+        rules = vocabulary.rules(reading, grid, rated)
+        mapping = _mapping(grid, found)
+        tally: Counter[str] = Counter()
+        names, headings = None, list(grid.headings)
         if found.items:
+            # Every cell of a matrix has a count, and 0 is that of a pair that never met.
+            rules = replace(rules, codes=[*rules.codes, *[0.0] * found.implicit])
             wide = matrix.read(session, grid, found, rules, self._last_user(found))
             cells = wide.cells
             mapping += [] if "user" in roles else ["user: one per row"]
             mapping += [f"items: {count(wide.items, 'column')}"]
             mapping += [f"skipped: {_few(wide.skipped)}"] if wide.skipped else []
-            tally.update({"not rated": wide.empty_cells, "heading": wide.headings})
+            tally["not rated"] = wide.empty_cells
+            headings += wide.headings
         else:
             cells = sql.long_cells(grid, found, rules)
             ids = {role: at for role, at in roles.items() if role in ("user", "item")}
@@ -100,16 +129,16 @@ class Staging:
                 it: grid.heading(at) or at + 1 for it, at in ids.items()
             }
             if grid.header and grid.from_text:
-                headings = {role: grid.heading(at).lower() for role, at in roles.items()}
+                names = {role: grid.heading(at).lower() for role, at in roles.items()}
 
-        classified = sql.classified(cells, rules, headings, side or "split" in roles)
+        classified = sql.classified(cells, rules, names, side or "split" in roles, bool(rated))
         time = None
         if "time" in roles:
             self._timed = True
-            time = times.expression(session, grid, roles["time"], reading.time_format)
+            time = times.expression(session, grid, roles, reading.time_format)
         rows = sql.staged(classified, time, rules, len(self._parts))
         self.table = session.gather(self.table, rows)
-        self._parts.append(_Part(grid, "; ".join(mapping), classified, bool(found.items), tally))
+        return _Part(grid, "; ".join(mapping), classified, bool(found.items), tally, headings)
 
     def finish(self) -> None:
         """Checks the rows, leaves only the ratings, and reports on each source."""
@@ -133,23 +162,33 @@ class Staging:
         names = ", ".join(part.grid.name for part in self._parts)
         if not any(part.tally["loaded"] for part in self._parts):
             raise RecsqlError(f"{names} holds no ratings ({self._parts[0].mapping}).")
-        self.missing = sum(part.tally["not rated"] for part in self._parts)
-        if self.reading.scale is None:
-            values = session.rows(sql.extreme_ratings(self.table))
+        self.missing = sum(it.tally["not rated"] + it.tally["left out"] for it in self._parts)
+        if self.reading.scale is None and not self.implicit:
+            counts = dict(session.tuples(sql.rating_counts(self.table)))
             full = any(part.is_matrix and not part.tally["not rated"] for part in self._parts)
-            codes.check(names, values, full_matrix=full, settled=self._settled(values))
+            settled = []
             if self._stored:
                 query = f"select min(rating), max(rating) from {self._stored}"
-                codes.check_beside(names, values, *session.tuples(query)[0])
+                low, high = session.tuples(query)[0]
+                codes.check_beside(names, counts, low, high)
+                settled = [value for value in counts if low <= value <= high]
+            codes.check(names, counts, self._locate, full_matrix=full, settled=settled)
         for part in self._parts:
             self._report(part)
+        if self.implicit and not self.reading.implicit:
+            session.messages.note(
+                "There are no ratings, so the data is implicit: each row counts as one purchase, "
+                "play or click."
+            )
 
-    def _settled(self, values: Sequence[Row]) -> Collection[float]:
-        if self._stored is None:
-            return ()
-        listed = ", ".join(sql.as_double(value.rating) for value in values)
-        query = f"select distinct rating from {self._stored} where rating in ({listed})"
-        return [rating for (rating,) in self.session.tuples(query)]
+    def _locate(self, rating: float) -> str:
+        """Where a staged rating first stands."""
+        wanted = f"status = 'loaded' and number = {sql.as_double(rating)}"
+        return next(
+            _place(part, row)
+            for part in self._parts
+            for row in self.session.rows(f"from ({part.classified}) where {wanted} limit 1")
+        )
 
     def _last_user(self, found: layout.Layout) -> int:
         tables = [] if "user" in found.roles else filter(None, [self._stored, self.table])
@@ -165,26 +204,51 @@ class Staging:
         cells = {name: quote(str(value or "").strip()) for name, value in vars(row).items()}
         cells["cell"] = quote(str(row.cell).strip())
         wrong, advice = (text.format(**cells) for text in PROBLEMS[row.status])
-        column = f", column {quote(row.item_id)}" if part.is_matrix else ""
-        where = f"{part.grid.name}, {part.grid.locate(row.row_index)}{column}"
-        return RecsqlError(f"{where}: {wrong}.\n{advice}")
+        if row.cell == vocabulary.UNSTORED or row.nobody == vocabulary.UNSTORED:
+            advice = "Open the workbook in a spreadsheet and save it, which stores the values."
+        elif row.status == "not a number" and vocabulary.number(str(row.cell).strip()) is not None:
+            wrong = f"the rating {cells['cell']} is not in the unit of the others"
+            advice = "Write all ratings alike."
+        return RecsqlError(f"{_place(part, row)}: {wrong}.\n{advice}")
 
     def _report(self, part: _Part) -> None:
-        tally, grid = part.tally, part.grid
+        tally, grid, note = part.tally, part.grid, self.session.messages.note
         tally["blank"] += grid.count_empty_lines(0 if part.is_matrix else part.staged)
-        counts = [count(tally["loaded"], "rating")]
-        counts += [f"{tally['not rated']:,} not rated"] if tally["not rated"] else []
+        headings = list(part.headings)
+        if tally["heading"]:
+            query = sql.heading_rows(part.classified, SHOWN_HEADINGS)
+            headings += [text for (text,) in self.session.tuples(query)]
+        tally["heading"] += len(part.headings)
+        entry = "cell" if part.is_matrix else "row"
+        unrated = "with no count" if self.implicit else "not rated"
+        counts = [count(tally["loaded"], entry if self.implicit else "rating")]
+        counts += [f"{tally['not rated']:,} {unrated}"] if tally["not rated"] else []
+        counts += [f"{tally['left out']:,} left out for a missing id"] if tally["left out"] else []
         counts += [count(tally[it], f"{it} row") for it in ("blank", "heading") if tally[it]]
-        self.session.messages.note(f"Read {grid.name}: {', '.join(counts)}.\n  {part.mapping}")
+        note(f"Read {grid.name}: {', '.join(counts)}.\n  {part.mapping}")
+        if shown := list(dict.fromkeys(filter(None, headings)))[:SHOWN_HEADINGS]:
+            more = ", ..." if tally["heading"] > SHOWN_HEADINGS else ""
+            note(f"  passed over: {some(shown)}{more}")
         if tally["bad time"]:
-            self.session.messages.note(
+            note(
                 f"  {count(tally['bad time'], 'time')} could not be read for certain and stay "
                 'empty. --time-format (such as "%d/%m/%Y") settles it.'
             )
 
 
-def _in_order(roles: Mapping[str, int]) -> list[tuple[str, int]]:
-    return [(role, roles[role]) for role in layout.OPTIONS if role in roles]
+def _place(part: _Part, row: Row) -> str:
+    column = f", column {quote(row.item_id)}" if part.is_matrix else ""
+    return f"{part.grid.name}, {part.grid.locate(row.row_index)}{column}"
+
+
+def _mapping(grid: Grid, found: layout.Layout) -> list[str]:
+    labels = {role: grid.label(at) for role, at in found.roles.items()}
+    if "clock" in labels:
+        labels["time"] += f" and {labels['clock']}"
+    if found.implicit and not found.items:
+        labels.setdefault("rating", "1 per row")
+    names = {"rating": "count"} if found.implicit else {}
+    return [f"{names.get(it, it)}: {labels[it]}" for it in layout.OPTIONS if it in labels]
 
 
 def _few(labels: Sequence[str]) -> str:

@@ -13,8 +13,12 @@ from recsql.errors import RecsqlError
 # A block this small stays in the processor's cache for the several looks taken at it.
 BLOCK = 2**17
 MAX_LINE = 2 * 2**20
-# In order of preference: bytes that are valid UTF-8 are hardly ever anything else.
-ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
+# The detector's names are the web's, where they stand for Windows' wider character sets.
+WIDER = {"Shift_JIS": "cp932", "EUC-KR": "cp949", "Big5": "cp950"}
+
+
+class _NotUtf8Error(Exception):
+    """Its argument is the first block that is not UTF-8 text."""
 
 
 @dataclass
@@ -22,7 +26,7 @@ class Text:
     """A text file, and what one fast pass over its bytes showed."""
 
     path: Path
-    encoding: str = "utf_8"
+    encoding: str = "UTF-8"
     is_ascii: bool = True
     has_quotes: bool = False
     has_spaces: bool = False
@@ -63,41 +67,45 @@ def blocks(file: BufferedIOBase, name: str) -> Iterator[bytes]:
         yield block + rest
 
 
-def read(path: Path, name: str, scratch_file: Callable[[], Path]) -> Text:
-    text = _survey(path, name)
-    if text.encoding == "utf_8" and not text.has_mixed_endings:
-        return text
-    copy = scratch_file()
+def read(
+    path: Path, name: str, scratch_file: Callable[[], Path], encoding: str | None = None
+) -> Text:
+    """Bytes that are valid UTF-8 are hardly ever anything else, so `encoding` is for the others."""
+    text = Text(path)
+    try:
+        _survey(text, name)
+    except _NotUtf8Error as error:
+        encoding = encoding or _encoding(error.args[0], text, name)
+    else:
+        if not text.has_mixed_endings:
+            return text
+        encoding = text.encoding
+    converted = Text(scratch_file(), encoding)
     try:
         with (
-            path.open(encoding=text.encoding) as source,
-            copy.open("w", encoding="utf-8", newline="") as target,
+            path.open(encoding=WIDER.get(encoding, encoding)) as source,
+            converted.path.open("w", encoding="utf-8", newline="") as target,
         ):
             shutil.copyfileobj(source, target, BLOCK)
-    except UnicodeError as error:
-        raise _not_text(name) from error
-    converted = _survey(copy, name)
-    converted.encoding = text.encoding
+        _survey(converted, name)
+    except (UnicodeError, _NotUtf8Error) as error:
+        raise _not_text(name, encoding) from error
     return converted
 
 
-def _survey(path: Path, name: str) -> Text:
-    text = Text(path)
+def _survey(text: Text, name: str) -> None:
     endings = set()
     decoder = codecs.getincrementaldecoder("utf-8")()
-    with path.open("rb") as file:
+    with text.path.open("rb") as file:
         for block in blocks(file, name):
-            if not block.isascii():
-                if text.is_ascii:
-                    text.is_ascii, text.encoding = False, _encoding(block, name)
-                if text.encoding != "utf_8":
-                    return text
-                try:
-                    decoder.decode(block)
-                except UnicodeError as error:
-                    raise _not_text(name) from error
             if b"\0" in block:
-                raise RecsqlError(f"{name} holds NUL bytes, so it is not text. Save it as UTF-8.")
+                raise _NotUtf8Error(block)
+            if not block.isascii():
+                try:
+                    decoder.decode(block, final=not file.peek(1))
+                except UnicodeError as error:
+                    raise _NotUtf8Error(block) from error
+                text.is_ascii = False
             text.has_quotes |= b'"' in block
             text.has_spaces |= b" " in block
             text.has_tabs |= b"\t" in block
@@ -110,28 +118,23 @@ def _survey(path: Path, name: str) -> Text:
             elif ends:
                 endings.add("lf")
     text.has_mixed_endings |= len(endings) > 1
-    return text
 
 
-def _encoding(block: bytes, name: str) -> str:
-    """Named from the first block that is not ASCII, however late that comes."""
-    from charset_normalizer import from_bytes
+def _encoding(block: bytes, before: Text, name: str) -> str:
+    """Named from the first block that is not UTF-8, however late that comes."""
+    from chardetng_py import detect
 
-    # A block may end inside a character: half a UTF-16 unit, or UTF-8 on a very long line.
-    sample = block[: len(block) // 2 * 2] if b"\0" in block else block
-    if len(sample) >= BLOCK + MAX_LINE:
-        sample = sample.rstrip(bytes(range(128, 256)))
-    matches = from_bytes(
-        sample, cp_isolation=list(ENCODINGS), threshold=100, preemptive_behaviour=False
-    )
-    possible = {encoding for match in matches for encoding in match.could_be_from_charset}
-    for encoding in ENCODINGS:
-        if encoding in possible:
-            return encoding
-    raise _not_text(name)
+    if block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "UTF-16"
+    # In any other encoding, the sound part of a damaged UTF-8 file would be garbage.
+    wide = re.findall("[^\0-\x7f]", block.decode(errors="replace"))
+    if not before.is_ascii or wide.count("\ufffd") < len(wide) / 3:
+        raise _not_text(name, "UTF-8")
+    return detect(block)
 
 
-def _not_text(name: str) -> RecsqlError:
+def _not_text(name: str, encoding: str) -> RecsqlError:
     return RecsqlError(
-        f"{name} is not text in one of {', '.join(ENCODINGS.values())}. Save it as UTF-8."
+        f"{name} is not text, or not all in {encoding}.\n"
+        "Name its encoding with --encoding, or save it as UTF-8."
     )

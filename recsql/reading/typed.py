@@ -1,16 +1,17 @@
-"""Sources that know their columns: Parquet, JSON, tables and DataFrames."""
+"""Sources that know their columns: Parquet, JSON, tables and frames."""
 
 import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import duckdb
 
 from recsql.engine.session import Session
-from recsql.errors import RecsqlError
+from recsql.errors import RecsqlError, UsageError
 from recsql.reading.delimited import SAMPLE_CELLS, sql_path
 from recsql.reading.grid import SAMPLE_ROWS, Grid, Kind, check_width
 from recsql.reading.text import Text
@@ -79,7 +80,40 @@ def parquet(session: Session, path: Path, name: str) -> Grid:
     return _grid(session, name, relation)
 
 
-def frame(session: Session, data: "pd.DataFrame", reading: Reading) -> Grid:
+def frame(session: Session, data: Any, reading: Reading) -> Grid:
+    import pandas as pd
+
+    if isinstance(data, pd.DataFrame):
+        return _of_pandas(session, data, reading)
+    if isinstance(data, duckdb.DuckDBPyRelation):
+        return _of_relation(session, data)
+    # A lazy frame is computed once, and so is a stream, which cannot be read again.
+    for method in "collect", "read_all":
+        data = getattr(data, method)() if hasattr(type(data), method) else data
+    if not hasattr(data, "__arrow_c_stream__") or not hasattr(data, "columns"):
+        raise UsageError(
+            "Expected a path, a pandas or Polars DataFrame, an Arrow table or a DuckDB relation, "
+            f"not {type(data).__name__}."
+        )
+    if not len(data):
+        raise RecsqlError("The frame is empty.")
+    # Given the frame itself, DuckDB would ask for pyarrow.
+    stream = SimpleNamespace(__arrow_c_stream__=data.__arrow_c_stream__)
+    return _grid(session, "the frame", session.register(stream))
+
+
+def _of_relation(session: Session, relation: duckdb.DuckDBPyRelation) -> Grid:
+    """Through a file, as it may be another connection's, and give other rows each time."""
+    path = session.scratch_file()
+    # Parquet has no integer of 128 bits.
+    casts = ("cast(#{0} as varchar)" if "HUGEINT" in str(it) else "#{0}" for it in relation.types)
+    listed = ", ".join(f"{cast.format(at)} as c{at}" for at, cast in enumerate(casts, 1))
+    relation.project(listed).write_parquet(str(path))
+    rows = f"read_parquet({sql_path(path)}, hive_partitioning = false)"
+    return _grid(session, "the relation", rows, relation.columns)
+
+
+def _of_pandas(session: Session, data: "pd.DataFrame", reading: Reading) -> Grid:
     """The index comes last, so that positions count the columns that the caller sees."""
     import pandas as pd
 

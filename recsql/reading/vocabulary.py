@@ -9,15 +9,16 @@ from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Real
 
+from recsql.reading.grid import Grid
 from recsql.settings import MAX_RATING, Reading, Scale
 
 _USERS = (
     "user customer reviewer critic person rater respondent member reader viewer listener "
-    "participant student client visitor account profile player"
+    "participant student client visitor account profile player buyer shopper"
 )
 _ITEMS = (
     "item movie product book film show album song track place business restaurant anime game "
-    "joke recipe article course hotel beer wine video app"
+    "joke recipe article course hotel beer wine video app artist"
 )
 
 
@@ -36,17 +37,18 @@ def _id_names(words: str, short: str, weak: str) -> list[set[str]]:
 
 # For each role, groups of names from the surest down. Two columns in one group are ambiguous.
 NAMES = {
-    "user": _id_names(_USERS, "uid", "email emailaddress name yourname fullname"),
-    "item": _id_names(_ITEMS, "iid asin isbn sku", "parentasin title name"),
+    "user": _id_names(_USERS, "uid", "email emailaddress sessionid name yourname fullname"),
+    "item": _id_names(_ITEMS, "iid asin isbn sku stockcode", "parentasin title name"),
     "rating": [
         {"rating", "ratings"},
-        {"score", "stars", "overall", "rate", "starrating", "grade", "vote"},
+        {"score", "stars", "overall", "rate", "starrating", "grade"},
         {
             word + ending
             for word in [*_ITEMS.split(), "user", "my", "your", "review", "overall"]
             for ending in ("rating", "score")
         }
         | {"ratingvalue", "reviewoverall"},
+        {"vote"},
         {"value"},
     ],
     "time": [
@@ -59,6 +61,16 @@ NAMES = {
         )
     ],
 }
+_EVENTS = "play listen click view purchase order visit download"
+COUNTS = [
+    {"count", "counts", "quantity", "qty", "quantityordered", "orderquantity", "units"},
+    {
+        name.format(event)
+        for event in _EVENTS.split()
+        for name in ("{}s", "{}count", "n{}s", "num{}s", "total{}s")
+    },
+    {"weight", "cnt", "n", "freq", "frequency", "times"},
+]
 ALL_NAMES = {"id"}.union(*(group for groups in NAMES.values() for group in groups))
 
 MISSING: tuple[str, ...] = (
@@ -76,16 +88,22 @@ MISSING: tuple[str, ...] = (
     "nat",
 )
 MISSING += ("?", ".", "-", "--", "---", "–", "—")
+# What programs write for an absent value. As an id, without quotes, it is nobody.
+NOBODY = ("NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "None", "\\N", "#N/A", "<NA>")
+UNSTORED = "(formula with no stored value)"
+SHEET_ERRORS = ("#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", UNSTORED)
 
 # These patterns are read by Python and by DuckDB alike.
 TOTALS = r"(?i)^ *(grand |sub)?(totals?|sum|average|avg|mean|median|count)( rating)?:? *$"
 # One cell that holds a whole row: "p1;A;4" in a file of commas.
 OTHER_DELIMITER = r"^[^#].*[,;|\t:] ?.*[,;|\t] ?-?[0-9]|::.*::|^[^ #]+ +[^ ]+ +-?[0-9.]{1,4}( |$)"
+# A lone cell that is an id, not a remark.
+LONE_ID = r"^ *([^ #]*[0-9][^ ]*|[a-z][a-z_.@-]*) *$"
 # "1,000" may be one or a thousand, so a comma is no decimal mark before exactly three digits.
 _NUMERAL = r"[-−+]?(?:[0-9]+(?:\.[0-9]*|,(?:[0-9]{1,2}|[0-9]{4,}))?|[.,][0-9]{1,2}|0,[0-9]{3})"
-_LABEL = r" *(?:stars?|points?|pts?|%|★|\*)|(?: +[-–:=] *|[-–:=] +| *\()[^0-9 ][^0-9]*"
+_LABEL = r" *(?:stars?|points?|pts?|★|\*)|(?: +[-–:=] *|[-–:=] +| *\()[^0-9 ][^0-9]*"
 _OUT_OF = r" *(?:/|of|out of) *{}(?:\.0)?(?: *stars?)?"
-_ANY_NUMBER = re.compile(f"(?i)({_NUMERAL})(?:{_LABEL}|{_OUT_OF.format('([0-9]+)')})?")
+_ANY_NUMBER = re.compile(f"(?i)({_NUMERAL})(?:{_LABEL}| *%|{_OUT_OF.format('([0-9]+)')})?")
 
 
 def plain(heading: str) -> str:
@@ -141,19 +159,34 @@ class Rules:
     missing: Sequence[str]
     codes: Sequence[float]
     scale: Scale | None
+    # The ids whose rows are left out, and those that stop a load.
+    left_out: Sequence[str]
+    nobody: Sequence[str]
     limit: float = MAX_RATING
     totals: str = TOTALS
     other_delimiter: str = OTHER_DELIMITER
+    lone_id: str = LONE_ID
+
+    def rating(self, cell: str) -> float | None:
+        value = number(cell)
+        return None if value in self.codes else value
 
 
-def rules(reading: Reading, ratings: Iterable[str]) -> Rules:
-    """A rating such as "4/5" is read where all are out of the same round number."""
-    tops = (match[2] for cell in ratings if (match := _ANY_NUMBER.fullmatch(cell)) and match[2])
-    top = next((top for top in tops if top in ("5", "10", "20", "100")), "5")
-    given = [str(text).strip().lower() for text in reading.missing]
+def rules(reading: Reading, grid: Grid, columns: Iterable[int]) -> Rules:
+    """A rating such as "4/5" or "80%" is read where all in the `columns` are in the same unit."""
+    given = [as_text(text).strip() for text in reading.missing]
+    codes = numbers(text for text in given if re.fullmatch(_NUMERAL, text))
+    cells = {cell for at in columns for cell in grid.values(at)}
+    found = [it for it in map(_ANY_NUMBER.fullmatch, cells) if it and number(it[0]) not in codes]
+    top = min((it[2] for it in found if it[2] in ("5", "10", "20", "100")), key=int, default="5")
+    unit = " *%" if found and all(it[0].endswith("%") for it in found) else _OUT_OF.format(top)
+    errors = SHEET_ERRORS if grid.is_sheet else ()
     return Rules(
-        number=f"(?i)^({_NUMERAL})(?:{_LABEL}|{_OUT_OF.format(top)})?$",
-        missing=[*MISSING, *given],
-        codes=numbers(text for text in given if re.fullmatch(_NUMERAL, text)),
+        number=f"(?i)^({_NUMERAL})(?:{_LABEL}|{unit})?$",
+        missing=[*(it for it in MISSING if it.upper() not in errors), *map(str.lower, given)],
+        codes=codes,
         scale=reading.scale,
+        # The code 99 for "not rated" says nothing of user 99.
+        left_out=[it for it in given if reading.implicit or not it.isdecimal()],
+        nobody=[*NOBODY, *errors] if grid.from_text else [],
     )

@@ -1,29 +1,72 @@
 {# Items by their titles, and ids that are nearly right. #}
 
+{# A title without case, accents, punctuation and closing remarks, and with its article in front:
+   "Tin Orchard, The (2021)" is "thetinorchard". #}
+{% macro title_key(title) -%}
+regexp_replace(
+    regexp_replace(
+        regexp_replace(replace(strip_accents(lower({{ title }})), '&', 'and'), '( +\([^()]*\))+ *$', ''),
+        '^(.*), (the|an?|l[ae]s?|l''|los|el|il|der|die|das)(:.*)?$', '\2\1\3'
+    ),
+    '[^\pL\pN\pM+#]', '', 'g'
+)
+{%- endmacro %}
+
+
+{# The columns by which two titles are compared. `year` stands in for a closing "(year)". #}
+{% macro title_parts(title, year="null") -%}
+lower({{ title }}) as whole,
+regexp_replace(whole, ' *\(\d{4}\)$', '') as undated,
+regexp_extract(undated, ' \(.*\)$') as remark,
+coalesce(try_cast(regexp_extract(whole, '\((\d{4})\)$', 1) as integer), try_cast({{ year }} as integer)) as title_year,
+coalesce(nullif({{ recsql.title_key("undated") }}, ''), undated) as title_key
+{%- endmacro %}
+
+
 {# One row per item that an unknown `item_id` of `pairs` could mean: as recsql's CSV writes an id, or as
-   a title in any case. A whole title goes before one without its closing "(year)". #}
-{% macro title_matches(pairs, known, at) %}
+   a title. Only the closest count: the whole title, then the same year, then no year on one side, then
+   the year before or after, as sites differ in that. `year` is the items' column of years, if any. #}
+{% macro title_matches(pairs, known, at, year="null") %}
 with asked as (
-    select distinct pairs.item_id as name
+    select distinct pairs.item_id as name, {{ recsql.unguarded("pairs.item_id") }} as meant
     from {{ pairs }} as pairs
     anti join {{ at }}items as listed on pairs.item_id = listed.item_id
     anti join {{ known }} as rated on pairs.item_id = rated.item_id
 ),
 
-spellings as (
-    select item_id, title, lower(title) as spelling, 1 as closeness from {{ at }}items
-    union all
-    select item_id, title, regexp_replace(lower(title), ' *\(\d{4}\)$', '') as spelling, 2 as closeness from {{ at }}items
+wanted as (
+    select
+        name,
+        {{ recsql.title_parts("meant") | indent(8) }}
+    from asked
+),
+
+titled as (
+    select
+        item_id,
+        title,
+        {{ recsql.title_parts("title", "listed_year") | indent(8) }}
+    from (select item_id, title, {{ year }} as listed_year from {{ at }}items)
 ),
 
 matches as (
     select asked.name, listed.item_id, listed.title, 0 as closeness
     from asked
-    inner join {{ at }}items as listed on {{ recsql.unguarded("asked.name") }} = listed.item_id
+    inner join {{ at }}items as listed on asked.meant = listed.item_id
     union all
-    select asked.name, spellings.item_id, spellings.title, spellings.closeness
-    from asked
-    inner join spellings on lower({{ recsql.unguarded("asked.name") }}) = spellings.spelling
+    select
+        wanted.name,
+        titled.item_id,
+        titled.title,
+        case
+            when wanted.whole = titled.whole then 1
+            when wanted.remark <> titled.remark and '' not in (wanted.remark, titled.remark) then null
+            when wanted.title_year = titled.title_year then 2
+            when wanted.title_year is null or titled.title_year is null then 4
+            when abs(wanted.title_year - titled.title_year) = 1 then 6
+        end + cast(wanted.undated <> titled.undated as integer) as closeness
+    from wanted
+    inner join titled on wanted.title_key = titled.title_key
 )
 
 select name, item_id, title from matches

@@ -65,25 +65,63 @@ lower(coalesce({{ recsql.trimmed("cast(" ~ text ~ " as varchar)") }}, '')) in ({
 
 
 {% macro problems() %}
-{% do return(["extra cell", "other delimiter", "no user", "no item", "not a number", "infinite", "off the scale", "no side"]) %}
+{% do return(["extra cell", "other delimiter", "cut off", "nobody", "no user", "no item", "not a number", "infinite", "off the scale", "no side"]) %}
 {% endmacro %}
 
 
 {% macro status(name) -%}
-cast('{{ name }}' as enum ('{{ (["loaded", "not rated", "blank", "heading"] + recsql.problems()) | join("', '") }}'))
+cast('{{ name }}' as enum ('{{ (["loaded", "not rated", "left out", "blank", "heading"] + recsql.problems()) | join("', '") }}'))
 {%- endmacro %}
 
 
-{# One row per row of a long source, as `classified` takes them. #}
+{# The id of a row that stands for nobody, such as a bare NA, or null. `ids` are columns of the grid. #}
+{% macro nobody_among(grid, ids, rules) -%}
+{% if ids and (rules.nobody or rules.left_out) -%}
+case
+    {% for at in ids %}
+    {% set id = "trim(c" ~ at ~ ")" if grid.from_text and grid.padded else recsql.id_from("c" ~ at, grid.kinds[at], false) %}
+    {% if rules.left_out or grid.is_sheet %}
+    when list_contains({{ recsql.text_list(rules.left_out + rules.nobody) }}, {{ id }}) then {{ id }}
+    {% else %}
+    when case when c{{ at }} not between '0' and ':' and strlen(c{{ at }}) < 8 then list_contains({{ recsql.text_list(rules.nobody) }}, {{ id }}) end then {{ id }}
+    {% endif %}
+    {% endfor %}
+end
+{%- else -%}
+cast(null as varchar)
+{%- endif %}
+{%- endmacro %}
+
+
+{% macro time_cells(layout) -%}
+{{ "c" ~ layout.roles.time if "time" in layout.roles else "null" }} as time_cell,
+{{ "c" ~ layout.roles.clock if "clock" in layout.roles else "null" }} as clock_cell
+{%- endmacro %}
+
+
+{# One row per row of a long source, as `classified` takes them.
+   Without a column of ratings or counts, a row counts once, unless it is the header again. #}
 {% macro long_cells(grid, layout, rules) %}
+{% set item = layout.roles.item %}
 select
     {% for side in ["user", "item"] %}
     {% set at = layout.roles.get(side) %}
     {{ recsql.id_from("c" ~ at, grid.kinds[at], grid.padded) | indent if at is not none else "'new'" }} as {{ side }}_id,
     {% endfor %}
+    {{ recsql.nobody_among(grid, layout.ids, rules) | indent }} as nobody,
+    {% if "rating" in layout.roles %}
     c{{ layout.roles.rating }} as cell,
     {{ recsql.number_from("c" ~ layout.roles.rating, grid.kinds[layout.roles.rating], rules) | indent }} as number,
-    {{ "c" ~ layout.roles.time if "time" in layout.roles else "null" }} as time_cell,
+    {% else %}
+    {{ "c" ~ layout.ids | max if grid.from_text else "1" }} as cell,
+    {% if grid.from_text and grid.header %}
+    case when item_id <> {{ recsql.text(grid.header[item]) }} then cast(1 as double) end as number,
+    {% else %}
+    cast(1 as double) as number,
+    {% endif %}
+    {% endif %}
+    {{ "cell is null" if grid.from_text else "false" }} as is_short,
+    {{ recsql.time_cells(layout) | indent }},
     {{ "c" ~ layout.roles.split if "split" in layout.roles else "null" }} as side_cell,
     {{ "c0" if grid.from_text else "null" }} as first_cell,
     {{ "extra" if grid.from_text else "null" }} as extra,
@@ -92,43 +130,54 @@ from {{ grid.relation }}
 {% endmacro %}
 
 
-{# One row per cell of a matrix's `columns`. A row of totals, or the header again, is a `heading`.
+{# One row per row of a matrix, with the `cells` of its `columns`. A `heading` is the header again, or
+   a row of totals: by its name, or among `layout.summaries`.
    Without a user column each row is a user, numbered on from `last_user`. #}
-{% macro matrix_cells(grid, layout, rules, columns, last_user=0) %}
+{% macro matrix_rows(grid, layout, rules, columns, last_user=0, cell_type="varchar") %}
 {% set user = layout.roles.get("user") %}
+select
+    {% if user is none %}
+    cast(row_index + {{ last_user + 1 }} as varchar) as user_id,
+    {% else %}
+    {{ recsql.id_from("c" ~ user, grid.kinds[user], grid.padded) | indent }} as user_id,
+    {% endif %}
+    {{ recsql.nobody_among(grid, layout.ids, rules) | indent }} as nobody,
+    {{ recsql.time_cells(layout) | indent }},
+    {{ "c" ~ layout.roles.split if "split" in layout.roles else "null" }} as side_cell,
+    {{ "extra" if grid.from_text else "null" }} as extra,
+    coalesce(
+        {% for at in layout.telltales if grid.from_text %}
+        {{ "and " if not loop.first }}{{ recsql.is_among("c" ~ at, [grid.header[at].lower()]) | indent(8) }}
+        {% else %}
+        false
+        {% endfor %}
+        {% if user is not none and grid.from_text %}
+        or regexp_matches(c{{ user }}, {{ recsql.text(rules.totals) }})
+        {% endif %}
+        {% for row in layout.summaries %}
+        or row_index = {{ row }}
+        {% endfor %}
+        , false
+    ) as heading,
+    row_index,
+    [
+        {% for at in columns %}
+        {{ "nullif(c" ~ at ~ ", '')" if grid.from_text else "cast(c" ~ at ~ " as " ~ cell_type ~ ")" }}{{ "," if not loop.last }}
+        {% endfor %}
+    ] as cells
+from {{ grid.relation }}
+{% endmacro %}
+
+
+{# One row per cell of a matrix's `columns`. #}
+{% macro matrix_cells(grid, layout, rules, columns, last_user=0) %}
 {% set kinds = [] %}
 {% for at in columns %}
     {% do kinds.append(grid.kinds[at]) %}
 {% endfor %}
 {% set numeric = not kinds | select("in", ["text", "time", "decimal"]) | list %}
 with matrix as (
-    select
-        {% if user is none %}
-        cast(row_index + {{ last_user + 1 }} as varchar) as user_id,
-        {% else %}
-        {{ recsql.id_from("c" ~ user, grid.kinds[user], grid.padded) | indent(8) }} as user_id,
-        {% endif %}
-        {{ "c" ~ layout.roles.time if "time" in layout.roles else "null" }} as time_cell,
-        {{ "c" ~ layout.roles.split if "split" in layout.roles else "null" }} as side_cell,
-        {{ "extra" if grid.from_text else "null" }} as extra,
-        {% if grid.from_text %}
-        coalesce(
-            {% for at in layout.telltales %}
-            {{ "and " if not loop.first }}{{ recsql.is_among("c" ~ at, [grid.header[at].lower()]) | indent(12) }}
-            {% else %}
-            false
-            {% endfor %}
-            {% if user is not none %}
-            or regexp_matches(c{{ user }}, {{ recsql.text(rules.totals) }})
-            {% endif %}
-            , false
-        ) as heading,
-        {% else %}
-        false as heading,
-        {% endif %}
-        row_index,
-        [{% for at in columns %}cast(c{{ at }} as {{ "double" if numeric else "varchar" }}){{ ", " if not loop.last }}{% endfor %}] as cells
-    from {{ grid.relation }}
+    {{ recsql.matrix_rows(grid, layout, rules, columns, last_user, "double" if numeric else "varchar") | indent }}
 ),
 
 unpivoted as (
@@ -143,6 +192,23 @@ select
     *,
     {{ recsql.number_from("cell", "number" if numeric else "text", rules) | indent }} as number
 from unpivoted
+{% endmacro %}
+
+
+{# The first or last `n` filled rows of `matrix_rows`, from the edge inwards. #}
+{% macro matrix_edge(rows, n, last) %}
+select row_index, user_id, cells from ({{ rows }})
+where not heading and trim(array_to_string(cells, '')) <> ''
+{{ "order by row_index desc" if last }}
+limit {{ n }}
+{% endmacro %}
+
+
+{# How often each column of a matrix holds each number. #}
+{% macro matrix_numbers(cells) %}
+select column_index, number, count(*) as n from ({{ cells }})
+where not heading and isfinite(number)
+group by all
 {% endmacro %}
 
 
@@ -186,15 +252,18 @@ order by column_index
 select
     *,
     {{ recsql.text_list(names) }}[column_index + 1] as item_id,
-    null as first_cell
+    null as first_cell,
+    false as is_short
 from ({{ cells }})
 where cell is not null and not heading
 {% endmacro %}
 
 
 {# Each cell with its `status`: loaded, one of the reasons to pass over it, or a problem.
-   `side` is train or test for a whole source, true for a column of sides, or false. #}
-{% macro classified(cells, rules, headings, side) %}
+   `headings` are those of the item and the rating, by which the header is known again.
+   `side` is train or test for a whole source, true for a column of sides, or false.
+   Unless the rows are `rated`, a `cell` is the last of their ids. #}
+{% macro classified(cells, rules, headings, side, rated) %}
 {% if side in ["train", "test"] %}
     {% set side = recsql.text(side) %}
 {% elif side %}
@@ -207,7 +276,7 @@ select
     case {{ side or "null" }} when 'train' then false when 'test' then true end as is_test,
     case
         when
-            {{ usable }} and user_id <> '' and item_id <> '' and extra is null
+            {{ usable }} and user_id <> '' and item_id <> '' and extra is null and nobody is null
             {% for code in rules.codes %}
             and number <> {{ recsql.as_double(code) }}
             {% endfor %}
@@ -221,19 +290,31 @@ select
             then {{ recsql.status("heading") }}
         when extra is not null then {{ recsql.status("extra cell") }}
         when (user_id = '' or item_id = '') and {{ recsql.is_among("cell", [""]) | indent(8) }}
+            and not (number is not null and concat(user_id, item_id) <> '' and not is_short)
             then case
                 when regexp_matches(first_cell, {{ recsql.text(rules.other_delimiter) }})
                     then {{ recsql.status("other delimiter") }}
                 when concat(user_id, item_id, trim(first_cell)) = '' then {{ recsql.status("blank") }}
+                when is_short and regexp_matches(first_cell, {{ recsql.text(rules.lone_id) }})
+                    then {{ recsql.status("cut off") }}
                 else {{ recsql.status("heading") }}
             end
+        when is_short then {{ recsql.status("cut off") }}
+        {% if rules.left_out %}
+        when list_contains({{ recsql.text_list(rules.left_out) }}, nobody) then {{ recsql.status("left out") }}
+        {% endif %}
+        {% if rated %}
         when {{ recsql.is_missing(rules) | indent(8) }} then {{ recsql.status("not rated") }}
+        {% endif %}
         {% if headings %}
-        when {{ recsql.is_among("cell", [headings.rating]) | indent(8) }} and lower(item_id) = {{ recsql.text(headings.item) }}
+        when
+            lower(item_id) = {{ recsql.text(headings.item) }}
+            and {{ recsql.is_among("cell", [headings.rating]) | indent(12) if rated else "number is null" }}
             then {{ recsql.status("heading") }}
         {% endif %}
         when (user_id = '' or item_id = '') and regexp_matches(first_cell, {{ recsql.text(rules.totals) }})
             then {{ recsql.status("heading") }}
+        when nobody is not null then {{ recsql.status("nobody") }}
         when user_id = '' then {{ recsql.status("no user") }}
         when item_id = '' then {{ recsql.status("no item") }}
         when number is null then {{ recsql.status("not a number") }}

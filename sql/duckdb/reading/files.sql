@@ -1,11 +1,12 @@
-{# Files as relations with the columns c0, c1, ... A `path` is a literal. #}
+{# Files as relations with the columns c0, c1, ... A `path` is a literal.
+   An empty cell of text is ''. Null is for a cell that its line does not reach. #}
 
 {% macro read_text(path, width, buffer, options) %}
 read_csv(
     {{ path }},
     columns = { {% for at in range(width) %}'c{{ at }}': 'varchar'{{ ", " if not loop.last }}{% endfor %} },
     auto_detect = false, header = false, hive_partitioning = false, compression = 'none',
-    max_line_size = {{ buffer }}, buffer_size = {{ buffer }},
+    nullstr = chr(65535), max_line_size = {{ buffer }}, buffer_size = {{ buffer }},
     {{ options }}
 )
 {% endmacro %}
@@ -83,4 +84,15 @@ order by count(*) desc, names asc
     )
     from {{ relation | indent }}
 )
+{% endmacro %}
+
+
+{# One file of a folder, with these expressions as its columns. #}
+{% macro part_rows(grid, columns) %}
+select
+    {% for column in columns %}
+    {{ column }} as c{{ loop.index0 }},
+    {% endfor %}
+    {{ "extra" if grid.from_text else "null as extra" }}
+from {{ grid.query }}
 {% endmacro %}

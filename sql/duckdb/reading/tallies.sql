@@ -13,8 +13,8 @@ order by all
 {% endmacro %}
 
 
-{# The lowest and highest few distinct ratings, each with its count and the greatest count of all. #}
-{% macro extreme_ratings(ratings) %}
+{# The distinct ratings, each with its count. Of very many, those away from the ends are merged. #}
+{% macro rating_counts(ratings) %}
 with tallies as (
     select rating, count(*) as n from {{ ratings }} group by rating
 ),
@@ -23,12 +23,22 @@ placed as (
     select
         *,
         count(*) over () as n_values,
-        max(n) over () as most,
         row_number() over (order by rating) as place
     from tallies
 )
 
-select rating, n, n_values, most from placed
-where place <= 3 or place > n_values - 3
+select min(rating) as rating, sum(n) as n from placed
+group by case when least(place, n_values - place) < 200 then -place else place * 1000 // n_values end
 order by rating
+{% endmacro %}
+
+
+{# The first rows that were passed over as headings, as text. #}
+{% macro heading_rows(classified, most) %}
+select concat_ws(
+    ', ', nullif(trim(first_cell), ''), nullif(nullif(user_id, ''), trim(first_cell)), nullif(nullif(item_id, ''), trim(first_cell))
+) as line
+from ({{ classified }})
+where status = 'heading'
+limit {{ most }}
 {% endmacro %}

@@ -17,10 +17,10 @@ end
 
 
 {# Text is a date, then perhaps a time of day, then perhaps an offset from UTC.
-   `order` says how 3/4/2026 is read: "%d/%m", "%m/%d", or none where the column leaves it open. #}
+   `order` says how 3/4/2026 is read: "%d/%m", "%m/%d", "%y/%m", or none where the column leaves it open. #}
 {% macro time_from_spelling(text, order) -%}
 {% set dates = ["%d/%b/%y", "%d/%b/%Y", "%d/%B/%Y", "%b/%d/%Y", "%B/%d/%Y", "%a/%d/%b/%Y", "%A/%B/%d/%Y", "%A/%d/%B/%Y"] %}
-{% set dates = ([order ~ "/%y", order ~ "/%Y"] if order else []) + dates %}
+{% set dates = (["%y/%m/%d"] if order == "%y/%m" else [order ~ "/%y", order ~ "/%Y"] if order else []) + dates %}
 {% set clock = "([0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:[.][0-9]+)?)?) ?([AP]M)?" %}
 {% set offset = "(?:Z|UTC|GMT)? ?(?:([+-])([0-9]{1,2}):?([0-9]{2})?)?" %}
 {% set pattern = "^(.+?)(?:(?:T|,? +(?:AT +)?)" ~ clock ~ " ?" ~ offset ~ ")?$" %}
@@ -68,16 +68,36 @@ coalesce(
 {%- endmacro %}
 
 
+{# A date, with the time of day from a column of its own. #}
+{% macro with_clock(date) -%}
+({{ date }}) + to_seconds(epoch(case
+    when coalesce(trim(cast(clock_cell as varchar)), '') = '' then time '00:00'
+    when cast(clock_cell as varchar) not ilike '%m' then try_cast(trim(cast(clock_cell as varchar)) as time)
+    else cast(try_strptime(
+        regexp_replace(upper(cast(clock_cell as varchar)), '[^0-9:APM]', '', 'g'), ['%I:%M%p', '%I:%M:%S%p']
+    ) as time)
+end))
+{%- endmacro %}
+
+
 {# Whether any date such as 3/4/2026 must have the day first, and whether any must have the month first.
-   Dates with dots have the day first wherever they are written. #}
+   Dates with dots have the day first wherever they are written. All may be such as 26-03-14, with the
+   year at either end: then it helps to know how many values each end takes. #}
 {% macro date_orders(relation, cell) %}
 with parts as (
-    select distinct regexp_extract({{ cell }}, '^ *(\d\d?)([-/.]) ?(\d\d?)[-/.]', ['one', 'mark', 'two']) as part
+    select distinct regexp_extract({{ cell }}, '^ *(\d\d?)([-/.]) ?(\d\d?)[-/.] ?(\d+)', ['one', 'mark', 'two', 'three']) as part
     from {{ relation }}
 )
 
 select
     bool_or(try_cast(part.one as integer) > 12 or part.mark = '.') as day_first,
-    bool_or(try_cast(part.two as integer) > 12) as month_first
+    bool_or(try_cast(part.two as integer) > 12) as month_first,
+    bool_and(
+        part.mark <> '.' and length(part.one || part.two || part.three) = 6
+        and length(part.three) = 2 and part.two <= '12' and part.three between '01' and '31'
+    ) as year_first,
+    count(distinct part.one) as n_firsts,
+    count(distinct part.three) as n_lasts
 from parts
+where part.mark <> ''
 {% endmacro %}

@@ -1,0 +1,119 @@
+"""Knows the rows and columns of a matrix that sum up the others, by their values."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import accumulate, product
+from typing import TypeAlias
+
+from recsql.reading.vocabulary import number
+
+Tally: TypeAlias = Counter[float]
+
+# Summaries stand among the first and last few rows or columns.
+FIRST, LAST = 3, 8
+HINTS = r"(?i)total|sum|mean|average|avg|median|count|number|std|dev|\b(sd|n|min|max)(imum)?\b"
+
+
+def _sum(tally: Tally) -> float:
+    return sum(value * n for value, n in tally.items())
+
+
+def _mean(tally: Tally) -> float:
+    return _sum(tally) / tally.total()
+
+
+def _deviation(tally: Tally, lost: int) -> float:
+    mean = _mean(tally)
+    squares = sum((value - mean) * (value - mean) * n for value, n in tally.items())
+    return math.sqrt(squares / max(tally.total() - lost, 1))
+
+
+def _median(tally: Tally) -> float:
+    values = sorted(tally)
+    reached = list(zip(values, accumulate(tally[value] for value in values), strict=True))
+    middles = (tally.total() + 1) // 2, tally.total() // 2 + 1
+    return sum(next(value for value, n in reached if n >= middle) for middle in middles) / 2
+
+
+# Each with the number of cells that must agree with it before chance is no explanation.
+STATISTICS: Sequence[tuple[Callable[[Tally], float], int]] = (
+    (_sum, 3),
+    (_mean, 3),
+    (lambda tally: _deviation(tally, 1), 3),
+    (lambda tally: _deviation(tally, 0), 3),
+    (Counter.total, 4),
+    (_median, 30),
+    (min, 30),
+    (max, 30),
+)
+
+
+def _sums_up(name: str, cells: Sequence[str], tallies: Sequence[Tally]) -> bool:
+    """Whether nearly every cell is the same statistic of its tally, as far as it is written."""
+    pairs = [(number(cell), tally) for cell, tally in zip(cells, tallies, strict=True) if tally]
+    written = {value for value, _ in pairs if value is not None}
+    digits = max(
+        (len(repr(value).removesuffix(".0").partition(".")[2]) for value in written), default=0
+    )
+    slack = 0.51 * 10 ** -min(digits, 6) if digits else 1e-9
+    # A line of equal cells on the scale may be one user who likes everything.
+    varied = len(written) > 1 or max(written, default=0) > 10
+    hinted = bool(re.search(HINTS, name))
+    for statistic, needed in STATISTICS:
+        misses = telling = 0
+        for value, tally in pairs:
+            if value is None or abs(value - statistic(tally)) > slack:
+                if (misses := misses + 1) > len(pairs) / 4:
+                    break
+            else:
+                telling += len(tally) > 1 or value not in tally
+        else:
+            exact = not misses or needed < 30
+            if exact and (telling >= 2 if hinted else varied and telling >= needed + misses):
+                return True
+    return False
+
+
+def among(
+    edges: Mapping[int, tuple[str, Sequence[str]]],
+    first: Sequence[int],
+    last: Sequence[int],
+    totals: Sequence[Tally],
+    rating: Callable[[str], float | None],
+) -> set[int]:
+    """Which lines, rows or columns, sum up those between them.
+
+    `edges` has the name and cells of the `first` and `last` lines, which count from the outside.
+    `totals` has the ratings of all lines, for each place in a line.
+    """
+    values = {key: list(map(rating, cells)) for key, (_, cells) in edges.items()}
+    found: set[int] = set()
+    for lead, trail in product(range(len(first) + 1), range(len(last) + 1)):
+        outer = {*first[:lead], *last[:trail]}
+        inner = [total - tally(values[key][at] for key in outer) for at, total in enumerate(totals)]
+        if max((it.total() for it in inner), default=0) > 1:
+            summing = {key for key in outer if _sums_up(*edges[key], inner)}
+            # What is left out besides them is a column of ids, at most.
+            if len(outer - summing) <= min(lead, 1) + len(summing) // 2:
+                found = max(found, summing, key=len)
+    return found
+
+
+def tally(values: Iterable[float | None]) -> Tally:
+    return Counter(value for value in values if value is not None)
+
+
+def columns(
+    names: Callable[[int], str],
+    rows: Sequence[Sequence[str]],
+    candidates: Sequence[int],
+    rating: Callable[[str], float | None],
+) -> set[int]:
+    """The `candidates` that sum up the others in these rows."""
+    rows = rows[:40]
+    first, last = candidates[:FIRST], candidates[: -LAST - 1 : -1]
+    edges = {at: (names(at), [row[at] for row in rows]) for at in [*first, *last]}
+    totals = [tally(rating(row[at]) for at in candidates if row[at]) for row in rows]
+    return among(edges, first, last, totals, rating)
