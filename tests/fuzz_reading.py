@@ -22,6 +22,7 @@ PIECES = [
     ),
 ]
 OPTIONS = [{}] * 6 + [{"wide": True}, {"header": False}, {"user": 2}, {"time": 3}, {"ignore": [1]}]
+OPTIONS += [{"implicit": True}, {"implicit": True, "wide": True}, {"missing": ["", "NA", 99]}]
 
 
 def mutated(content, rng):
@@ -37,7 +38,7 @@ def mutated(content, rng):
 
 def main(seconds, seed=0):
     rng, deadline = random.Random(seed), time.monotonic() + seconds
-    files = sorted([*(ROOT / "tests" / "inputs").iterdir(), *DATA.glob("*.csv")])
+    files = sorted([*(ROOT / "tests" / "inputs").rglob("*.*"), *DATA.glob("*.csv")])
     examples = [path.read_bytes()[:400] for path in files]
     tried, faults = 0, set()
     with tempfile.TemporaryDirectory() as folder:

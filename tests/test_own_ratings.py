@@ -63,6 +63,14 @@ def test_items_are_found_by_what_matches(films, content, expected):
     assert rated(write("mine.csv", content)) == set(expected)
 
 
+@pytest.mark.parametrize(
+    "content",
+    ["title\nNine Ferries\nLow Tide Hotel\n", "Nine Ferries\n3\n", "sku,qty\n3,400\n4,1\n"],
+)
+def test_one_persons_purchases(films, content):
+    assert rated(write("mine.csv", content), "--implicit") == set("34")
+
+
 def test_ambiguous_titles_do_not_stop_the_rest(films):
     write("mine.csv", "title,rating\nPaper Moons,4\nNine Ferries,5\n")
     assert rated("mine.csv") == {"4"}

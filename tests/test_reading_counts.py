@@ -35,7 +35,7 @@ def test_users_and_items_alone_are_implicit(content):
 def test_a_frame_of_pairs():
     frame = pd.DataFrame([row.split(",") for row in ROWS.split()], columns=["user", "item"])
     assert read(frame.set_axis([7, 3, 9, 1])).ratings == PAIRS
-    with pytest.raises(RecsqlError, match="row 3.*no item"):
+    with pytest.raises(RecsqlError, match=r"row 3.*no item"):
         read(frame.assign(item=["i1", "i2", None, "i1"]))
 
 
@@ -55,7 +55,7 @@ def test_a_matrix_of_counts():
     "values", [[12, 410, 160_000], [1] * 30 + [2, 2, 3, 5, 8, 13, 40], [0.5, 1.5, 2.5, 14.9, 273.1]]
 )
 def test_counts_are_no_ratings(values):
-    with pytest.raises(RecsqlError, match="(?s)(?=.*--implicit)(?=.*--scale)"):
+    with pytest.raises(RecsqlError, match=r"(?s)(?=.*--implicit)(?=.*--scale)"):
         text(with_ratings(values))
     for options in {"implicit": True}, {"scale": (0, 1e6)}:
         assert sorted(row[2] for row in text(with_ratings(values), **options).ratings) == values
@@ -97,6 +97,8 @@ def test_lastfm(db):
     totals = db.load(plays, implicit=True, items=artists).iloc[0]
     assert (totals.ratings, totals.users, totals["items"]) == (92_834, 1_892, 17_632)
     assert totals.mean_rating == pytest.approx(pd.read_csv(plays, sep="\t").weight.mean())
-    names = dict(line.split("\t")[:2] for line in artists.read_text("utf-8").split("\n")[1:-1])
+    names = dict(
+        line.split("\t")[:2] for line in artists.read_text("utf-8").strip().split("\n")[1:]
+    )
     stored = db.query("select item_id, title from items").set_index("item_id").title
     assert stored.to_dict() == {key: name.strip() for key, name in names.items()}

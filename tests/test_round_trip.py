@@ -51,7 +51,7 @@ def test_long_text(ratings, dialect, encoding, packed):
 def test_windows_text(ratings, dialect):
     content = delimited([HEADER, *ratings], **dialect).encode("cp1252")
     assume(content.isascii() or "\ufffd" in content.decode(errors="replace"))
-    assert read(write("in", content)).ratings == ratings
+    assert read(write("in", content), encoding="cp1252").ratings == ratings
 
 
 @settings(max_examples=30)

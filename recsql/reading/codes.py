@@ -12,7 +12,7 @@ USUAL_ENDS = (5, 10, 20, 100)
 # Epoch times start here, and no rating scale reaches it.
 TIME_LIKE = 1e8
 # A scale ends at a usual end that is so many times as common as all that lies above it.
-CLIFF = 50
+CLIFF = 25
 
 
 def check(
@@ -49,7 +49,7 @@ def check(
         f" That goes for {count(len(strays) - 1, 'more value')} too." if len(strays) > 1 else ""
     )
     missing = " ".join(f"--missing {_text(it)}" for it in strays[: 3 if len(strays) <= 3 else 1])
-    counted = odd not in CODES and 0 < odd < TIME_LIKE and all(it % 1 == 0 for it in counts)
+    counted = odd not in CODES and 0 < odd < TIME_LIKE and least >= 0
     raise RecsqlError(
         f'{locate(odd)}: is {_text(odd)} a rating, or does it mean "not rated"? It occurs '
         f"{count(counts[odd], 'time')}, the other ratings run from {_text(bulk[0])} to "

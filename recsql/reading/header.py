@@ -90,10 +90,11 @@ class Shape:
             )
         if not self._reach or len(cells) > self.width or not self.fits(cells):
             return False
-        values = [(number(cells[at].strip("# ")), most) for at, most in self._reach.items()]
-        return all(
-            it is not None and (most > 10 or abs(it) <= 100) for it, most in values[-1:]
-        ) and (all(cell.strip("#% ") for cell in cells[:2]))
+        last, most = max(self._reach.items())
+        value = number(cells[last].strip("# "))
+        # A year is no rating, and what follows a comment's mark and a delimiter is no row.
+        plausible = value is not None and (most > 10 or abs(value) <= 100)
+        return plausible and all(cell.strip("#% ") for cell in cells[:2])
 
 
 def _filled(row: Cells) -> int:
@@ -126,7 +127,7 @@ def _is_header(row: Cells, body: Sequence[Cells], known: set[str]) -> bool:
         [line[at + shift] for line in body if at + shift < len(line)] for at in range(len(row))
     ]
     over_numbers = [cell for cell, column in zip(row, columns, strict=True) if is_numeric(column)]
-    if sum(map(is_word, over_numbers)) >= max(len(numbers(over_numbers)), 1):
+    if sum(map(is_word, over_numbers)) > len(numbers(over_numbers)):
         return True
 
     # Words over ids such as u17 and B0042.

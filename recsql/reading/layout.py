@@ -73,18 +73,7 @@ class Columns:
     @property
     def filled(self) -> list[int]:
         """The free columns that hold something besides the rows' numbers."""
-        grid = self.grid
-        return [
-            at
-            for at in self.free
-            if plain(grid.heading(at)) not in UNNAMED
-            or (
-                grid.values(at)
-                and not (
-                    grid.header and (at == grid.index or grid.heading(at) or _counts_rows(grid, at))
-                )
-            )
-        ]
+        return [at for at in self.free if not _is_filler(self.grid, at)]
 
     def named(self, groups: Iterable[set[str]]) -> list[int]:
         """The free columns with the surest of these names, less those that are mostly empty."""
@@ -179,8 +168,9 @@ def _by_name(columns: Columns, reading: Reading, *, one_user: bool) -> None:
     if len(columns.filled) + len(roles.keys() & {"item", "rating"}) <= 2 and "user" not in roles:
         for role in ("item", "rating")[: 2 - reading.implicit]:
             columns.take(role, columns.filled[:1])
-    if "rating" in roles:
-        columns.take("item", [at for at in columns.free if plain(grid.heading(at)) == "id"])
+    headings = {at: plain(grid.heading(at)) for at in columns.free}
+    columns.take("item", [at for at, it in headings.items() if it.endswith("title")][:1])
+    columns.take("item", [at for at, it in headings.items() if it == "id"])
 
 
 def _by_position(columns: Columns, reading: Reading, *, one_user: bool) -> None:
@@ -199,25 +189,18 @@ def _by_position(columns: Columns, reading: Reading, *, one_user: bool) -> None:
     if width == 3 and free and "rating" not in roles and times.look_like_times(grid, free[-1]):
         columns.take("time", free[-1:])
     columns.take_in_order(NAMES)
-    rating = roles.get("rating")
     small = [at for at in free[1:] if numbers(grid.values(at)) and _is_small(grid, at)]
-    if rating is None:
-        doubtful = unaided and bool(small)
-    else:
-        doubtful = (
-            rating in free
-            and not reading.implicit
-            and bool(small)
-            and (
-                roles.get("time") in small
-                or (is_numeric(grid.values(rating)) and not _mostly_small(grid, rating))
-            )
-        )
-    if doubtful:
+    rating = roles.get("rating")
+    doubtful = unaided and rating is None
+    if rating in free and not reading.implicit:
+        values = numbers(grid.values(rating))
+        large = 2 * sum(abs(it) > SMALL_SCALE for it in values) > len(values)
+        doubtful = large or roles.get("time") in small
+    if doubtful and small:
         raise RecsqlError(
-            f"{grid.name}: {grid.label(small[-1])} looks like ratings, but is not the third of user, "
-            f"item, rating and time. {grid.listing()}\nNumber the columns with --user, --item and "
-            "--rating, or pass --implicit if these are purchases or plays."
+            f"{grid.name}: {grid.label(small[-1])} looks like ratings, but the usual order is "
+            f"user, item, rating, time. {grid.listing()}\nNumber the columns with --user, --item "
+            "and --rating, or pass --implicit if these are purchases or plays."
         )
 
 
@@ -238,9 +221,10 @@ def _advice(columns: Columns, reading: Reading, *, one_user: bool, rated: bool) 
     advice = "Name it with {}."
     if "rating" not in roles and not (reading.implicit or rated):
         advice += " For purchases, plays or clicks, pass --implicit."
-    if sum(
-        _is_small(grid, at, WIDE_SCALE) and bool(grid.values(at)) for at in range(1, grid.width)
-    ) > 1 and not grid.repeats(roles.get("user", 0)):
+    rated_columns = [
+        at for at in range(1, grid.width) if grid.values(at) and _is_small(grid, at, WIDE_SCALE)
+    ]
+    if len(rated_columns) > 1 and not grid.repeats(roles.get("user", 0)):
         advice += " If each column is an item, pass --wide."
     if "rating" in roles and not one_user and not ("user" in roles and grid.repeats(roles["user"])):
         advice += " One person's own ratings are for `recsql recommend --ratings FILE`."
@@ -262,15 +246,17 @@ def _is_small(grid: Grid, at: int, reach: float = SMALL_SCALE) -> bool:
     return not any(map(is_word, cells)) and all(abs(it) <= reach for it in numbers(cells))
 
 
-def _mostly_small(grid: Grid, at: int) -> bool:
-    values = numbers(grid.values(at))
-    return 2 * sum(abs(it) <= SMALL_SCALE for it in values) >= len(values)
-
-
 def _could_be_matrix(grid: Grid, free: Sequence[int]) -> bool:
     if len(free) < 3 or not all(_is_small(grid, at) for at in free[1:]):
         return False
     return _is_small(grid, free[0]) or (len(grid.sample) > 1 and not grid.repeats(free[0]))
+
+
+def _is_filler(grid: Grid, at: int) -> bool:
+    if plain(grid.heading(at)) not in UNNAMED:
+        return False
+    numbering = at == grid.index or bool(grid.heading(at)) or _counts_rows(grid, at)
+    return not grid.values(at) or (bool(grid.header) and numbering)
 
 
 def _counts_rows(grid: Grid, at: int) -> bool:
@@ -301,23 +287,20 @@ def _user_column(columns: Columns, reading: Reading) -> int | None:
     if not filled:
         return None
     rating = rules(reading, grid, []).rating
-    first, others = (
-        filled[0],
-        summaries.tally(rating(it) for at in filled[1:] for it in grid.values(at)),
-    )
+    first = filled[0]
+    others = summaries.tally(rating(it) for at in filled[1:] for it in grid.values(at))
     values = numbers(grid.values(first))
     unnamed = bool(grid.header) and plain(grid.heading(first)) in UNNAMED
     if unnamed or _counts_rows(grid, first):
         return first
     beyond = bool(values) and max(values) > 2 * max([*others, SMALL_SCALE / 2])
-    if beyond and first in summaries.columns(grid.heading, grid.sample, filled, rating):
-        return grid.index
+    # Counts have no scale that ids could stand out from, but they are seldom all different.
+    distinct = len(set(values) - {0}) == len(grid.sample)
     says_so = plain(grid.heading(first)).endswith(("id", "no", "nr", "number"))
-    return (
-        first
-        if (beyond and not grid.header) or (says_so and (beyond or reading.implicit))
-        else grid.index
-    )
+    if not (distinct if reading.implicit else beyond and (says_so or not grid.header)):
+        return grid.index
+    sums_up = first in summaries.columns(grid.heading, grid.sample, filled, rating)
+    return grid.index if sums_up else first
 
 
 def _matrix(columns: Columns, reading: Reading) -> Layout:
@@ -355,12 +338,9 @@ def _matrix(columns: Columns, reading: Reading) -> Layout:
         wordy = [at for at in rated if grid.values(at) and not numbers(grid.values(at))]
         if len(rated) - len(wordy) < 2:
             raise _undecided(grid, "it has no usual column names and no two columns of ratings")
-        if (
-            not grid.header
-            and (repeating := list(filter(grid.repeats, wordy)))
-            and any(map(is_word, grid.values(repeating[0])))
-        ):
-            raise _undecided(grid, f"{grid.label(repeating[0])} holds names that repeat")
+        for at in [] if grid.header else wordy:
+            if grid.repeats(at) and any(map(is_word, grid.values(at))):
+                raise _undecided(grid, f"{grid.label(at)} holds names that repeat")
         if not columns.roles.keys() - {"time", "clock"} and _could_be_long(grid, rated, reading):
             raise _undecided(grid, f"{grid.label(rated[0])} could hold users")
     if not items:

@@ -65,7 +65,8 @@ def read(session: Session, grid: Grid, layout: Layout, rules: Rules, last_user: 
 
 def _without_summaries(session: Session, grid: Grid, layout: Layout, rules: Rules) -> Layout:
     numeric = [at for at in layout.items if numbers(grid.values(at)[:20])]
-    probes = sorted(numeric, key=lambda at: -len(grid.values(at)))[:PROBES]
+    evident = summaries.columns(grid.heading, grid.sample, numeric, rules.rating)
+    probes = sorted(sorted({*numeric} - evident), key=lambda at: -len(grid.values(at)))[:PROBES]
     if not probes:
         return layout
     totals: dict[int, summaries.Tally] = {at: Counter() for at in probes}
@@ -88,7 +89,7 @@ def _without_summaries(session: Session, grid: Grid, layout: Layout, rules: Rule
         if numbers(row[at] for at in probes) not in theirs
         and (user is None or not re.match(rules.totals, row[user]))
     ]
-    skipped = summaries.columns(grid.heading, users, numeric, rules.rating)
+    skipped = evident | summaries.columns(grid.heading, users, numeric, rules.rating)
     return replace(
         layout,
         items=[at for at in layout.items if at not in skipped],

@@ -61,7 +61,7 @@ def _open(session: Session, source: Source, reading: Reading, columns: int) -> G
 
 
 def _open_folder(session: Session, folder: Path, name: str, reading: Reading, columns: int) -> Grid:
-    grids = {}
+    grids: dict[Path, Grid] = {}
     for file in sorted(folder.rglob("*")):
         part = file.relative_to(folder)
         if file.is_file() and parts.is_data(part):
@@ -153,6 +153,8 @@ def _open_file(session: Session, path: Path, name: str, reading: Reading, column
     content = text.read(path, name, session.scratch_file, reading.encoding)
     if content.encoding not in ("UTF-8", reading.encoding):
         session.messages.note(f"{name} is read as {content.encoding}; --encoding names another.")
+    elif reading.encoding not in (None, content.encoding):
+        session.messages.note(f"{name} is valid UTF-8, so it needs no --encoding.")
     start = _start(content.path)
     if re.match(rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|\?xml|table|head|meta)", start):
         raise RecsqlError(f"{name} is a web page or XML, not a table. Download or export it again.")

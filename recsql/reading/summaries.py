@@ -13,6 +13,8 @@ Tally: TypeAlias = Counter[float]
 
 # Summaries stand among the first and last few rows or columns.
 FIRST, LAST = 3, 8
+# A median or an extreme is often some rating, so it takes this many to show that it is meant.
+RARELY = 30
 HINTS = r"(?i)total|sum|mean|average|avg|median|count|number|std|dev|\b(sd|n|min|max)(imum)?\b"
 
 
@@ -44,34 +46,37 @@ STATISTICS: Sequence[tuple[Callable[[Tally], float], int]] = (
     (lambda tally: _deviation(tally, 1), 3),
     (lambda tally: _deviation(tally, 0), 3),
     (Counter.total, 4),
-    (_median, 30),
-    (min, 30),
-    (max, 30),
+    (_median, RARELY),
+    (min, RARELY),
+    (max, RARELY),
 )
 
 
 def _sums_up(name: str, cells: Sequence[str], tallies: Sequence[Tally]) -> bool:
-    """Whether nearly every cell is the same statistic of its tally, as far as it is written."""
+    """Whether the cells are one statistic of their tallies, as far as they are written out."""
     pairs = [(number(cell), tally) for cell, tally in zip(cells, tallies, strict=True) if tally]
-    written = {value for value, _ in pairs if value is not None}
-    digits = max(
-        (len(repr(value).removesuffix(".0").partition(".")[2]) for value in written), default=0
-    )
+    filled = [(value, tally) for value, tally in pairs if value is not None]
+    written = {value for value, _ in filled}
+    if not filled or 2 * len(filled) < len(pairs):
+        return False
+    digits = max(len(repr(value).removesuffix(".0").partition(".")[2]) for value in written)
     slack = 0.51 * 10 ** -min(digits, 6) if digits else 1e-9
-    # A line of equal cells on the scale may be one user who likes everything.
-    varied = len(written) > 1 or max(written, default=0) > 10
     hinted = bool(re.search(HINTS, name))
+    # Where two summaries cross, a cell may differ or be empty. What could be ratings gets no such
+    # allowance, and if they are all the same they may be of one user who likes everything.
+    unlike = max(written) > 10 or any(value % 0.5 for value in written)
+    lenient = hinted or unlike or len(filled) > 12
+    if not (hinted or unlike or len(written) > 1) or (len(filled) < len(pairs) and not lenient):
+        return False
     for statistic, needed in STATISTICS:
-        misses = telling = 0
-        for value, tally in pairs:
-            if value is None or abs(value - statistic(tally)) > slack:
-                if (misses := misses + 1) > len(pairs) / 4:
-                    break
-            else:
+        allowed, telling = len(filled) // 4 if lenient and needed < RARELY else 0, 0
+        for value, tally in filled:
+            if abs(value - statistic(tally)) <= slack:
                 telling += len(tally) > 1 or value not in tally
+            elif (allowed := allowed - 1) < 0:
+                break
         else:
-            exact = not misses or needed < 30
-            if exact and (telling >= 2 if hinted else varied and telling >= needed + misses):
+            if telling >= (2 if hinted else needed):
                 return True
     return False
 

@@ -122,7 +122,7 @@ def _survey(text: Text, name: str) -> None:
 
 def _encoding(block: bytes, before: Text, name: str) -> str:
     """Named from the first block that is not UTF-8, however late that comes."""
-    from chardetng_py import detect
+    from chardetng_py import detect  # type: ignore[import-untyped]
 
     if block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "UTF-16"
@@ -130,7 +130,7 @@ def _encoding(block: bytes, before: Text, name: str) -> str:
     wide = re.findall("[^\0-\x7f]", block.decode(errors="replace"))
     if not before.is_ascii or wide.count("\ufffd") < len(wide) / 3:
         raise _not_text(name, "UTF-8")
-    return detect(block)
+    return str(detect(block))
 
 
 def _not_text(name: str, encoding: str) -> RecsqlError:

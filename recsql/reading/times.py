@@ -1,4 +1,4 @@
-"""Which columns hold times, and how they are written. The whole column settles what a cell cannot."""
+"""Which columns hold times, and how they are written. A column settles what a cell cannot."""
 
 import re
 from collections.abc import Mapping, Sequence
