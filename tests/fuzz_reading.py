@@ -51,7 +51,8 @@ def main(seconds, seed=0):
                 read(path, **options)
             except Exception as error:
                 # A refusal of ours names the file first; one passed on from DuckDB does not.
-                if isinstance(error, RecsqlError) and str(error).startswith((str(path), "User ")):
+                ours = str(error).startswith((str(path), "User ", "--no-header"))
+                if isinstance(error, RecsqlError) and ours:
                     continue
                 fault = traceback.extract_tb(error.__traceback__)[-1][:3], str(error)[:40]
                 if fault not in faults:

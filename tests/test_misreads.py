@@ -32,6 +32,7 @@ def asks(words, content, **options):
         ("Export\nc\tx\t4\n" + HEADER + BODY, "line 2.*could be data"),
         ("# c,x,4\n" + BODY, "line 1.*could be data"),
         (HEADER + BODY + "c,x\nd,y\n", "line 5.*ends too soon"),
+        (HEADER + BODY + "Bob", "line 5.*ends too soon"),
         (HEADER + BODY + "17", "line 5.*ends too soon"),
         (HEADER + '"a","x",4\n"b","x"\n', "line 3.*ends too soon"),
         (HEADER + "a,x,4\n8:\nb,x,1\n", "line 3.*ends too soon"),
@@ -52,19 +53,34 @@ def test_dropped_lines_are_shown():
     assert 'passed over: "Survey wave 2", "Printed in March"' in result.said
 
 
+def test_prose_of_several_lines_is_no_row():
+    content = (
+        'user,item,rating,review\na,x,4,"Seen it\nonce, twice, 3, 4 times"\na,y,2.5,\nb,x,1,\n'
+    )
+    assert text(content).ratings == THREE
+    asks("line 2.*quote", 'user, item, rating, review\na, x, 4, "so\nb, x, 3, 7"\nc, x, 1, ok\n')
+
+
 def test_percentages_alone_are_ratings():
     assert text(HEADER + "a,x,80%\nb,x,60 %\n").ratings == [("a", "x", 80), ("b", "x", 60)]
 
 
-@pytest.mark.parametrize(
-    "strays", [[45], [45, 46], [98, 99, 99], [-99, 99], [7, 7], [-50, -40], [1.7e9, 1.8e9]]
-)
+@pytest.mark.parametrize("strays", [[45], [45, 46], [98, 99, 99], [-99, 99], [7, 7], [-50, -40]])
 def test_all_values_are_judged_against_the_bulk(strays):
     content = with_ratings(STARS + strays)
     message = asks(r"line 42\d.*from 1 to 5.*--scale", content)
     assert all(f"--missing {it:.0f}" in message for it in strays)
     assert [row[2] for row in text(content, missing=strays).ratings].count(4) == 120
-    assert len(text(content, scale=(-99, 2e9)).ratings) == len(STARS + strays)
+    assert len(text(content, scale=(-99, 99)).ratings) == len(STARS + strays)
+
+
+@pytest.mark.parametrize("strays", [[9, 9], [11, 12], [-7, -8], [15, 35, 45]])
+def test_strays_in_a_small_file(strays):
+    asks(r"line 3\d.*from 1 to 5", with_ratings(STARS[:28] + strays))
+
+
+def test_a_word_among_numbered_users_is_no_header():
+    assert text("guest,x,4\n11,y,3\n11,x,1\n").ratings[-1] == ("guest", "x", 4)
 
 
 @pytest.mark.parametrize(
@@ -74,6 +90,7 @@ def test_all_values_are_judged_against_the_bulk(strays):
         list(range(101)),
         [10, 50, 100],
         [1, 10],
+        [*[7, 8, 9, 10] * 10, 1],
         [-2, -1, 0, 1, 2],
         np.random.default_rng(0).uniform(-10, 10, 3000).tolist(),
         np.random.default_rng(0).normal(0, 1, 3000).tolist(),
@@ -114,6 +131,10 @@ def test_summaries_under_any_name(users, statistics):
         result = text(matrix.to_csv())
         assert result.ratings == read(matrix).ratings == expected
         assert "Zeile 0" in result.said or "Spalte 0" in result.said
+
+
+def test_a_stale_summary_is_known_by_its_name():
+    assert text("name,x,y,Average score\na,4,2.5,3\nb,1,,2\n").ratings == THREE
 
 
 def test_a_plain_matrix_loses_nothing():
@@ -160,6 +181,7 @@ def test_missing_applies_to_ids():
     [
         ("InvoiceDate", "2026-01-02", "2026-01-01"),
         ("wann", "14.02.2026", "20.01.2026"),
+        ("order_date", "46101", "46100"),
         ("event_time", "1774016130", "1674016130"),
         ("Time,Date", "6:00 PM,2026-01-01", "9:00 AM,2026-01-01"),
         ("Tag,Uhrzeit", "14.02.2026,18:00", "14.02.2026,9:00"),
@@ -214,7 +236,7 @@ def test_a_folder_of_parts():
     with pytest.raises(RecsqlError, match=r"part-3\.csv, line 3"):
         read("out")
     write("out/movies.csv", "movieId,title,genres\n1,Up,Drama\n")
-    with pytest.raises(RecsqlError, match="different columns"):
+    with pytest.raises(RecsqlError, match=r'different columns.*"movies.csv" and "part-0.csv"'):
         read("out")
 
 

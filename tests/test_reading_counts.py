@@ -49,6 +49,9 @@ def test_counts_add_up_and_returns_count_against(name):
 def test_a_matrix_of_counts():
     content = "customer,i1,i2,i3\nu1,2,1,0\nu2,1,0,\nu3,0,0,4000\n"
     assert text(content, implicit=True).ratings == [*PAIRS, ("u3", "i3", 4000)]
+    numbered = "Kunde,i1,i2\n501,2,900\n502,1,0\n"
+    expected = [("501", "i1", 2), ("501", "i2", 900), ("502", "i1", 1)]
+    assert text(numbered, implicit=True, wide=True).ratings == expected
 
 
 @pytest.mark.parametrize(

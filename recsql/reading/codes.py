@@ -45,11 +45,16 @@ def check(
     if not strays:
         return
     odd = strays[0]
+    if odd >= TIME_LIKE:
+        raise RecsqlError(
+            f"{locate(odd)}: the rating {_text(odd)} looks like a time or an id.\n"
+            "If the row lacks a cell before it, fill that in. Else correct it, or pass --scale."
+        )
     others = (
         f" That goes for {count(len(strays) - 1, 'more value')} too." if len(strays) > 1 else ""
     )
     missing = " ".join(f"--missing {_text(it)}" for it in strays[: 3 if len(strays) <= 3 else 1])
-    counted = odd not in CODES and 0 < odd < TIME_LIKE and least >= 0
+    counted = odd not in CODES and odd > 0 and least >= 0
     raise RecsqlError(
         f'{locate(odd)}: is {_text(odd)} a rating, or does it mean "not rated"? It occurs '
         f"{count(counts[odd], 'time')}, the other ratings run from {_text(bulk[0])} to "
@@ -112,7 +117,25 @@ def _bulk(counts: Mapping[float, int]) -> list[float]:
         elif joins(low - 1):
             low -= 1
         else:
-            return values[low : high + 1]
+            return _without_fringe(values[low : high + 1], counts)
+
+
+def _without_fringe(values: list[float], counts: Mapping[float, int]) -> list[float]:
+    """Many ratings show their scale well, so a smaller leap sets a tenth of them apart."""
+    reached = list(accumulate(counts[value] for value in values))
+    total = reached[-1]
+    for at in range(1, len(values) if total >= 20 else 0):
+        gap = values[at] - values[at - 1]
+        if (
+            at > 2
+            and reached[at - 1] >= 0.9 * total
+            and gap >= max(0.75 * (values[at - 1] - values[0]), 3)
+        ):
+            return values[:at]
+        below_zero = values[at - 1] < 0 <= values[at]
+        if below_zero and reached[at - 1] <= 0.1 * total and gap >= max(values[-1] / 2, 3):
+            return _without_fringe(values[at:], counts)
+    return values
 
 
 def _look_like_counts(counts: Mapping[float, int]) -> bool:

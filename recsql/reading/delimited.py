@@ -128,7 +128,8 @@ def read(
     skip = start + has_header
     names = _aligned(rows[start], rows[skip:]) if has_header else None
     width = len(names) if names else max(map(header.used_width, rows[skip:]))
-    shape = header.Shape([row for row in rows[skip:] if any(row)])
+    spaced = any(line.partition(dialect.delimiter)[2][:1] == " " for line in lines[start:][:1])
+    shape = header.Shape([row for row in rows[skip:] if any(row)], spaced=spaced)
     for at, row in enumerate(rows[:start], 1):
         if "\n" not in "".join(row) and shape.could_be_rating(row, above_header=has_header):
             raise RecsqlError(
@@ -249,7 +250,7 @@ def _unswallowed(
     """The rows. A cell of several lines that are rows themselves was opened by a stray quote."""
     for at, row in records:
         if "\n" in (whole := dialect.delimiter.join(row)):
-            fit = [shape.fits(it.split(dialect.delimiter)) for it in whole.splitlines() if it]
+            fit = [shape.is_row(it.split(dialect.delimiter)) for it in whole.splitlines() if it]
             if sum(fit) > max(len(fit) / 2, 1):
                 raise _QuotingError(at)
         yield row

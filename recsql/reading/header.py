@@ -59,13 +59,20 @@ def find_start(rows: Sequence[Cells], reading: Reading) -> tuple[int, bool]:
 class Shape:
     """Where the rows of a table have numbers, by which a line elsewhere is known as one of them."""
 
-    def __init__(self, body: Sequence[Cells]) -> None:
+    def __init__(self, body: Sequence[Cells], *, spaced: bool) -> None:
+        """In a `spaced` table a space follows each delimiter. In others, that marks prose."""
+        self._spaced = spaced
         self.width = max(map(len, body), default=0)
         columns = ([row[at] for row in body if at < len(row)] for at in range(min(self.width, 8)))
         reach = {at: max(map(abs, numbers(it))) for at, it in enumerate(columns) if is_numeric(it)}
         self._reach = {at: most for at, most in reach.items() if at < 3} or reach
 
-    def fits(self, cells: Cells) -> bool:
+    def is_row(self, cells: Cells) -> bool:
+        """Whether a line inside a quoted cell is one of the table's."""
+        prose = not self._spaced and any(cell.startswith(" ") for cell in cells[1:3])
+        return not prose and self._fits(cells)
+
+    def _fits(self, cells: Cells) -> bool:
         if not self._reach:
             return len(cells) == self.width > 1
         found = [cells[at].strip('# "') for at in self._reach if at < len(cells)]
@@ -88,7 +95,7 @@ class Shape:
             cells = re.split(
                 r"::|[,;|\t]" if re.search(r"::|[,;|\t]", cells[0]) else " +", cells[0]
             )
-        if not self._reach or len(cells) > self.width or not self.fits(cells):
+        if not self._reach or len(cells) > self.width or not self._fits(cells):
             return False
         last, most = max(self._reach.items())
         value = number(cells[last].strip("# "))
@@ -119,7 +126,7 @@ def _is_title(row: Cells, below: Cells, width: int) -> bool:
 
 
 def _is_header(row: Cells, body: Sequence[Cells], known: set[str]) -> bool:
-    if not body:
+    if not body or all(used_width(line) == 1 for line in [row, *body]):
         return not numbers(row) and any(plain(cell) in known for cell in row)
     # R writes no heading over its row names, so headings are matched from the right.
     shift = int(all(len(line) == len(row) + 1 for line in body) and not numbers(row))
@@ -142,10 +149,11 @@ def _is_header(row: Cells, body: Sequence[Cells], known: set[str]) -> bool:
     if len(names) < 2 or len(set(names)) < len(names) or not all(names):
         return False
     values = numbers(names)
+    wordy = any(it and all(map(is_word, it)) for it in columns[1:])
     highest = max(numbers(cell for column in columns[1:] for cell in column), default=0)
     return (
         (not corner and all(columns[0]))
-        or (is_word(corner) and is_numeric(columns[0]))
+        or (is_word(corner) and is_numeric(columns[0]) and not wordy)
         or (len(values) == len(names) and min(values) > max(highest, 10))
         or (len(names) > 4 and numbers(row) == list(range(len(row))))
     )

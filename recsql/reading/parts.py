@@ -27,7 +27,9 @@ def joined(session: Session, name: str, parts: Mapping[Path, Grid]) -> Grid:
     kinds = {key: kind for it in columns.values() for key, (_, kind, _) in it.items()}
     for path, its in columns.items():
         shared = its.keys() & columns[first_path].keys()
-        alike = len(shared) == len(kinds) or (not first.from_text and len(shared) > 2)
+        alike = its.keys() == columns[first_path].keys() or (
+            not first.from_text and len(shared) > 2
+        )
         if not alike or parts[path].from_text != first.from_text:
             raise RecsqlError(
                 f"{name} is a folder whose files have different columns, such as "

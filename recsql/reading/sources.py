@@ -1,5 +1,6 @@
 """Tells what a source is, by its content, and opens it as a grid."""
 
+import errno
 import gzip
 import os
 import re
@@ -118,7 +119,9 @@ def _unzipped(session: Session, path: Path, name: str) -> Path:
                 )
             with archive.open(files[0]) as packed, copy.open("wb") as to:
                 shutil.copyfileobj(packed, to)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError) as error:
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            raise
         raise RecsqlError(
             f"{name} is no workbook or zip archive that can be read ({error})."
         ) from error

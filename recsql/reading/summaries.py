@@ -64,7 +64,8 @@ def _sums_up(name: str, cells: Sequence[str], tallies: Sequence[Tally]) -> bool:
     hinted = bool(re.search(HINTS, name))
     # Where two summaries cross, a cell may differ or be empty. What could be ratings gets no such
     # allowance, and if they are all the same they may be of one user who likes everything.
-    unlike = max(written) > 10 or any(value % 0.5 for value in written)
+    highest = max(max(tally) for _, tally in filled)
+    unlike = max(written) > min(highest + 1, 10) or any(value % 0.5 for value in written)
     lenient = hinted or unlike or len(filled) > 12
     if not (hinted or unlike or len(written) > 1) or (len(filled) < len(pairs) and not lenient):
         return False

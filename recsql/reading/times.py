@@ -36,8 +36,9 @@ def find(grid: Grid, named: int | None, free: Sequence[int]) -> dict[str, int]:
 
     def is_time(at: int) -> bool:
         name = plain(grid.heading(at))
-        says_so = re.search("date|time|stamp|(ed|_)(at|on)$|ts$", name) and look_like_times(
-            grid, at
+        counted = min(numbers(grid.values(at)), default=0) >= NUMBER_STYLES[0][1]
+        says_so = (counted and name.endswith(("date", "stamp"))) or (
+            re.search("date|time|ed(at|on)$|ts$", name) and _holds(grid, at, EPOCH)
         )
         return bool(says_so or _holds(grid, at, DATE)) and not re.search(OTHER_DATES, name)
 

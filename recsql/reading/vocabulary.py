@@ -94,11 +94,14 @@ UNSTORED = "(formula with no stored value)"
 SHEET_ERRORS = ("#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", UNSTORED)
 
 # These patterns are read by Python and by DuckDB alike.
-TOTALS = r"(?i)^ *(grand |sub)?(totals?|sum|average|avg|mean|median|count)( rating)?:? *$"
+TOTALS = (
+    r"(?i)^ *(grand |sub|overall )?(totals?|sum|average|avg|mean|median|count|std\.? ?dev)"
+    r"([ _](rating|score|star|point|vote)s?)?:? *$"
+)
 # One cell that holds a whole row: "p1;A;4" in a file of commas.
 OTHER_DELIMITER = r"^[^#].*[,;|\t:] ?.*[,;|\t] ?-?[0-9]|::.*::|^[^ #]+ +[^ ]+ +-?[0-9.]{1,4}( |$)"
 # A lone cell that is an id, not a remark.
-LONE_ID = r"^ *([^ #]*[0-9][^ ]*|[a-z][a-z_.@-]*) *$"
+LONE_ID = r"^ *[^ #]*[0-9A-Za-z][^ ]* *$"
 # "1,000" may be one or a thousand, so a comma is no decimal mark before exactly three digits.
 _NUMERAL = r"[-−+]?(?:[0-9]+(?:\.[0-9]*|,(?:[0-9]{1,2}|[0-9]{4,}))?|[.,][0-9]{1,2}|0,[0-9]{3})"
 _LABEL = r" *(?:stars?|points?|pts?|★|\*)|(?: +[-–:=] *|[-–:=] +| *\()[^0-9 ][^0-9]*"

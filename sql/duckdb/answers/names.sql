@@ -8,7 +8,7 @@ regexp_replace(
         regexp_replace(replace(strip_accents(lower({{ title }})), '&', 'and'), '( +\([^()]*\))+ *$', ''),
         '^(.*), (the|an?|l[ae]s?|l''|los|el|il|der|die|das)(:.*)?$', '\2\1\3'
     ),
-    '[^\pL\pN\pM+#]', '', 'g'
+    '[\s!-"$-*,-/:-@\[-`{-~\x{a0}-\x{bb}\x{2000}-\x{206f}]', '', 'g'
 )
 {%- endmacro %}
 
@@ -46,7 +46,10 @@ titled as (
         item_id,
         title,
         {{ recsql.title_parts("title", "listed_year") | indent(8) }}
-    from (select item_id, title, {{ year }} as listed_year from {{ at }}items)
+    from (
+        select item_id, title, {{ year }} as listed_year from {{ at }}items
+        where (select count(*) from asked) > 0
+    )
 ),
 
 matches as (

@@ -289,6 +289,10 @@ select
             and (item_id = '' or starts_with(first_cell, '# '))
             then {{ recsql.status("heading") }}
         when extra is not null then {{ recsql.status("extra cell") }}
+        when
+            (user_id = '' or item_id = '' or is_short)
+            and (regexp_matches(first_cell, {{ recsql.text(rules.totals) }}) or (is_short and upper(first_cell) in ('END', 'EOF')))
+            then {{ recsql.status("heading") }}
         when (user_id = '' or item_id = '') and {{ recsql.is_among("cell", [""]) | indent(8) }}
             and not (number is not null and concat(user_id, item_id) <> '' and not is_short)
             then case
@@ -312,8 +316,6 @@ select
             and {{ recsql.is_among("cell", [headings.rating]) | indent(12) if rated else "number is null" }}
             then {{ recsql.status("heading") }}
         {% endif %}
-        when (user_id = '' or item_id = '') and regexp_matches(first_cell, {{ recsql.text(rules.totals) }})
-            then {{ recsql.status("heading") }}
         when nobody is not null then {{ recsql.status("nobody") }}
         when user_id = '' then {{ recsql.status("no user") }}
         when item_id = '' then {{ recsql.status("no item") }}
