@@ -73,7 +73,7 @@ PATH = Kind(
 )
 SOURCE = Kind(
     "Source",
-    "a path or a DataFrame",
+    "a path or a frame",
     lambda value: isinstance(value, str | os.PathLike) or hasattr(value, "columns"),
     metavar="FILE",
 )

@@ -27,8 +27,9 @@ VARIANTS = [
 ]
 
 
-# DuckDB stores a view in its own layout, with the stored fit as subqueries. Its unions go by name.
-NOT_FOR_VIEWS = ["layout", "AL10", "AM07", "RF02", "ST05"]
+# DuckDB stores a view in its own layout, with the stored fit as subqueries. It is assembled from
+# steps, with unions by name, joins by USING, and inputs that not every model reads.
+NOT_FOR_VIEWS = ["layout", "AL10", "AM07", "RF02", "ST03", "ST05", "ST07", "ST09"]
 
 
 def linter(dialect, excluded=()):
@@ -55,7 +56,10 @@ def rendered():
     views = sql.define_views("", "", options, "{}", 1, fits, numbered.refinement("", options, fits))
     for statement in chain(*(sql.define_table("", name) for name in sql.tables()), *views.values()):
         if not statement.startswith("comment on"):
-            yield "database", checker, statement
+            # sqlfluff cannot parse a macro with two bodies, so each is given as a macro.
+            first, *others = statement.split(',\n("user"')
+            for part in first, *(f'create macro other("user"{it}' for it in others):
+                yield "database", checker, part
 
 
 def main():

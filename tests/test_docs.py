@@ -17,7 +17,7 @@ PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in (ROOT / "docs").gl
 def recsql_lines(page):
     lines = "".join(code_blocks(page, "sh")).replace("\\\n", " ").splitlines()
     return [
-        shlex.split(line.split("|")[0].split(">")[0], comments=True)
+        shlex.split(re.split(" [|>] ", line)[0], comments=True)
         for line in lines
         if line.startswith("recsql ")
     ]

@@ -285,3 +285,16 @@ def test_cells_without_a_value_are_not_unrated(cell, words):
             read("book.xlsx", sheet=sheet)
         if cell.startswith("#"):
             assert read("book.xlsx", sheet=sheet, missing=[cell]).ratings == THREE
+
+
+@pytest.mark.parametrize(
+    ("content", "words", "ratings"),
+    [
+        ("name,x,y,z\na,1,2,3\nb,2,3,5\nc,3,1,4\n", '"z" equals.*--ignore 4', 9),
+        ("name,x,y,z\na,1,2,3\nb,2,3,1\nc,3,5,4\n", "line 4 equals.*Remove the row", 9),
+    ],
+)
+def test_a_summary_that_may_be_chance_is_asked_about(content, words, ratings):
+    with pytest.raises(RecsqlError, match=f"(?s){words}"):
+        read(write("in.csv", content))
+    assert len(read("in.csv", scale=(1, 5)).ratings) == ratings

@@ -7,8 +7,8 @@ from recsql.errors import RecsqlError
 from recsql.messages import count, quote, some
 from recsql.options import SOURCE, listed
 from recsql.reading.layout import Columns
-from recsql.reading.sources import UNAIDED, Source, open_source
-from recsql.settings import Listing
+from recsql.reading.sources import Source, open_source
+from recsql.settings import Listing, Reading
 from recsql.storage.store import Store
 from recsql.templates import sql
 
@@ -59,8 +59,8 @@ def _only(store: Store, source: object) -> str:
 def _read(store: Store, source: Source) -> str:
     """The column with an item's usual name, or else the first one that holds known items."""
     session = store.session
-    grid = open_source(session, source, UNAIDED, columns=1)
-    named = Columns(grid, UNAIDED).candidates("item")
+    grid = open_source(session, source, Reading(), columns=1)
+    named = Columns(grid, Reading()).candidates("item")
     for at in [*named, *(at for at in range(grid.width) if at not in named)]:
         # A first row that was taken for a header may be an item like the others.
         first = grid.heading(at) if grid.from_text and at not in named else ""

@@ -90,6 +90,28 @@ def _without_summaries(session: Session, grid: Grid, layout: Layout, rules: Rule
         and (user is None or not re.match(rules.totals, row[user]))
     ]
     skipped = evident | summaries.columns(grid.heading, users, numeric, rules.rating)
+    cells = (row[at] for row in users for at in numeric if at not in skipped)
+    highest = max(summaries.tally(map(rules.rating, cells)), default=0)
+
+    def stands(name: str, values: Sequence[str], label: str, advice: str) -> bool:
+        """A doubtful summary is ratings where a scale is given, and is else asked about."""
+        if not summaries.is_doubtful(name, values, highest):
+            return True
+        if rules.scale is None:
+            raise RecsqlError(
+                f"{grid.name}: {label} equals a summary of the others, perhaps by chance.\n"
+                f"{advice} if it is one, or pass --scale MIN MAX if these are ratings."
+            )
+        return False
+
+    skipped = {
+        at
+        for at in sorted(skipped)
+        if stands(grid.heading(at), grid.values(at), grid.label(at), f"Pass --ignore {at + 1}")
+    }
+    summing = {
+        at for at in sorted(summing) if stands(*edges[at], grid.locate(at), "Remove the row")
+    }
     return replace(
         layout,
         items=[at for at in layout.items if at not in skipped],

@@ -3,11 +3,11 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import accumulate, product
 from typing import TypeAlias
 
-from recsql.reading.vocabulary import number
+from recsql.reading.vocabulary import number, numbers
 
 Tally: TypeAlias = Counter[float]
 
@@ -15,6 +15,7 @@ Tally: TypeAlias = Counter[float]
 FIRST, LAST = 3, 8
 # A median or an extreme is often some rating, so it takes this many to show that it is meant.
 RARELY = 30
+FEW = 5
 HINTS = r"(?i)total|sum|mean|average|avg|median|count|number|std|dev|\b(sd|n|min|max)(imum)?\b"
 
 
@@ -52,6 +53,17 @@ STATISTICS: Sequence[tuple[Callable[[Tally], float], int]] = (
 )
 
 
+def _unlike_ratings(values: Collection[float], highest: float) -> bool:
+    return max(values) > min(highest + 1, 10) or any(value % 0.5 for value in values)
+
+
+def is_doubtful(name: str, cells: Sequence[str], highest: float) -> bool:
+    """Whether a line that sums up the others may do so by chance: a few cells, like ratings."""
+    values = numbers(cells)
+    hinted = re.search(HINTS, name)
+    return len(values) <= FEW and not hinted and not _unlike_ratings(values, max(highest, 4))
+
+
 def _sums_up(name: str, cells: Sequence[str], tallies: Sequence[Tally]) -> bool:
     """Whether the cells are one statistic of their tallies, as far as they are written out."""
     pairs = [(number(cell), tally) for cell, tally in zip(cells, tallies, strict=True) if tally]
@@ -65,7 +77,7 @@ def _sums_up(name: str, cells: Sequence[str], tallies: Sequence[Tally]) -> bool:
     # Where two summaries cross, a cell may differ or be empty. What could be ratings gets no such
     # allowance, and if they are all the same they may be of one user who likes everything.
     highest = max(max(tally) for _, tally in filled)
-    unlike = max(written) > min(highest + 1, 10) or any(value % 0.5 for value in written)
+    unlike = _unlike_ratings(written, highest)
     lenient = hinted or unlike or len(filled) > 12
     if not (hinted or unlike or len(written) > 1) or (len(filled) < len(pairs) and not lenient):
         return False
