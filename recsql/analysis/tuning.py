@@ -1,7 +1,8 @@
 """`tune`: a grid of lambdas, judged by cross-validation inside the training rows."""
 
+import json
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import TypeAlias
 
@@ -11,7 +12,7 @@ from recsql.errors import ReadOnlyError
 from recsql.fitting import splitting
 from recsql.fitting.fits import Fits
 from recsql.fitting.ratings import SplitRatings
-from recsql.settings import Fit, Lambda, Search
+from recsql.settings import Fit, Iteration, Lambda, Search
 from recsql.storage import refitting
 from recsql.storage.store import Store
 from recsql.templates import numbered, sql
@@ -27,12 +28,42 @@ BATCH_BIASES = 16_000_000
 PARALLEL_RATINGS = 3_000_000
 
 
-def basis(store: Store) -> str:
-    """What a grid's errors depend on, as a literal: a stored grid is shown only while it holds."""
+@dataclass(frozen=True)
+class StoredGrid:
+    """The cells of the last `tune`, the best first. Format 1 kept no `iteration`."""
+
+    cells: Sequence[Row]
+    folds: int
+    iteration: Iteration | None
+
+
+def _basis(store: Store) -> str:
+    """The ratings and the split: a stored grid is shown only while they hold."""
     split = store.settings.split
     cut = f" from {split.test_from}" if split.test_from else ""
     held_out = f"Split(by={split.by!r}, test_size={split.test_size}, seed={split.seed}){cut}"
-    return str(sql.text(f"{max(store.stamps.values())} {held_out}"))
+    return f"{max(store.stamps.values())} {held_out}"
+
+
+def _basis_with(store: Store, fit: Fit) -> str:
+    """As a literal, with the settings of the grid's fits on a second line."""
+    settings = Iteration.given(vars(fit)) | {"scale": store.settings.scale}
+    return str(sql.text(f"{_basis(store)}\n{json.dumps(settings)}"))
+
+
+def stored_grid(store: Store) -> StoredGrid | None:
+    """None unless it was made of these ratings, on this scale and under this split."""
+    order = f"{sql.in_units('rmse', store.unit())}, lambda_user, lambda_item"
+    cells = store.session.rows(f"select * from {store.at}recsql_tuning order by {order}")
+    basis, _, text = cells[0].basis.partition("\n") if cells else ("", "", "")
+    if basis != _basis(store):
+        return None
+    if not text:
+        return StoredGrid(cells, cells[0].folds, None)
+    settings = json.loads(text)
+    if tuple(settings["scale"] or ()) != (store.settings.scale or ()):
+        return None
+    return StoredGrid(cells, cells[0].folds, Iteration.among(settings))
 
 
 def can_store(store: Store, search: Search) -> bool:
@@ -68,7 +99,7 @@ def tune(store: Store, search: Search, fit: Fit) -> str:
     best = session.row(f"select * from {table} limit 1")
     winner = cells[best.cell]
     _describe(store, best, winner, (users, items), search)
-    keep = sql.store_tuning(store.at, table, search.folds, basis(store))
+    keep = sql.store_tuning(store.at, table, search.folds, _basis_with(store, fit))
     if search.apply:
         chosen = replace(fit, lambda_user=winner[0], lambda_item=winner[1])
         refitting.apply(store, replace(store.settings, fit=chosen), "The winner was stored.", keep)

@@ -8,15 +8,9 @@ from typing import Any
 import jinja2
 
 from recsql.engine.files import replacing
-from recsql.report import charts, facts, reproduce
+from recsql.report import charts, facts, formats, reproduce
+from recsql.settings import MODELS, Reporting
 from recsql.storage.store import Store
-
-FORMATS: Mapping[str, Any] = {
-    "count": lambda number: f"{number:,.0f}",
-    "decimals": lambda number, places=2: f"{number:z.{places}f}",
-    "signed": lambda number, places=2: f"{number:+z.{places}f}".replace("-", "−"),
-    "short": lambda number: f"{number:.3g}" if abs(number) < 1000 else f"{number:,.0f}",
-}
 
 
 def write_report(
@@ -26,20 +20,25 @@ def write_report(
     options: Mapping[str, Any],
 ) -> None:
     """`sources` and `options` are those of `run`, where the report is part of one."""
-    found = facts.gather(store)
+    if options.get("model") is not None:
+        store.require_ratings("--model")
+    found = facts.gather(store, Reporting.among(options).model)
     store.session.messages.progress("Drawing")
+    points = formats.Points(store.unit() if found.predictions else 1)
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(FORMATS)
+    environment.filters.update(formats.filters(points))
+    grid = found.predictions.grid if found.predictions else None
     page = environment.get_template("page.html").render(
         **vars(found),
-        charts=charts.draw(found),
-        commands=reproduce.commands(store, Path(output), sources, options, found.grid),
+        models=MODELS,
+        charts=charts.draw(found, points),
+        commands=reproduce.commands(store, output, sources, options, grid),
     )
     with replacing(output) as draft:
         draft.write_text(page, encoding="utf-8")

@@ -6,7 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from recsql.engine.session import Row
+from recsql.analysis.tuning import StoredGrid
+from recsql.options import SWITCH, flag_of
+from recsql.settings import COMMANDS, Reporting, Taste
 from recsql.storage.store import Store
 
 FILE_OPTIONS = ("test", "items")
@@ -14,56 +16,84 @@ FILE_OPTIONS = ("test", "items")
 
 def commands(
     store: Store,
-    output: Path,
+    output: str | os.PathLike[str],
     sources: Sequence[object],
     options: Mapping[str, Any],
-    grid: Sequence[Row],
+    grid: StoredGrid | None,
 ) -> list[str]:
-    split, fit = vars(store.settings.split), vars(store.settings.fit)
-    if split["by"] == "given":
-        split = {"by": "given"}
-    elif split["test_from"]:
+    settings, path = store.settings, store.session.path
+    split, fit = vars(settings.split), vars(settings.fit)
+    if split["by"] == "given" or split["test_from"]:
         split = split | {"test_size": None}
-    path = store.session.path
-    if sources and not path:
-        files = {
-            name: _name(options[name]) for name in FILE_OPTIONS if options.get(name) is not None
-        }
-        given = {**options, **files, **split, **fit, "scale": store.settings.scale}
-        return [_command(["run", *map(_name, sources)], given | {"report": _name(output)})]
+    if settings.implicit:
+        fit = Taste.given(fit)
 
-    where = {"db": _name(path), "schema": None if store.schema == "main" else store.schema}
-    lines = [_command(["split"], split | where), _command(["fit"], fit | where)]
+    if sources and not (path or grid or options.get("append") or options.get("table")):
+        files = {name: options[name] for name in FILE_OPTIONS if options.get(name) is not None}
+        *names, page = _names([*sources, *files.values(), output])
+        given = {name: options[name] for name in COMMANDS["run"] if name in options}
+        given |= {**dict(zip(files, names[len(sources) :], strict=True)), **split, **fit}
+        given |= {"scale": settings.scale, "replace": None, "report": page}
+        return [_command("run", given, names[: len(sources)])]
+
+    database, page = _names([path, output])
+    where = {"db": database, "schema": None if store.schema == "main" else store.schema}
+    lines = [_command("split", split | where), _command("fit", fit | where)]
     if grid:
         lambdas = {
-            name: ",".join(f"{it:g}" for it in sorted({getattr(cell, name) for cell in grid}))
+            name: ",".join(map(_word, sorted({getattr(cell, name) for cell in grid.cells})))
             for name in ("lambda_user", "lambda_item")
         }
-        lines.append(_command(["tune"], lambdas | {"folds": grid[0].folds} | where))
-    return [*lines, _command(["report"], {"output": _name(output)} | where)]
+        own = vars(grid.iteration) if grid.iteration else {}
+        lines.append(_command("tune", lambdas | {"folds": grid.folds} | own | where))
+    return [*lines, _command("report", Reporting.given(options) | {"output": page} | where)]
 
 
-def _name(source: object) -> str:
-    """A page is passed on, so it does not say where on its author's disk a file lay."""
-    if not isinstance(source, str | os.PathLike):
-        return "FILE"
-    return Path(source).name if Path(source).is_absolute() else str(source)
+def _names(files: Sequence[object]) -> list[str]:
+    """A page is passed on, so it does not say where on its author's disk a file lay.
 
-
-def _command(words: Sequence[str], options: Mapping[str, Any]) -> str:
-    return shlex.join(["recsql", *words, *_arguments(options)])
-
-
-def _arguments(options: Mapping[str, Any]) -> Iterator[str]:
-    for name, value in options.items():
-        option = "--" + name.replace("_", "-")
-        if value is None or (value is True and name in ("recenter", "clip")):
-            continue
-        if isinstance(value, bool):
-            if value or name in ("recenter", "clip", "header"):
-                yield option if value else option.replace("--", "--no-")
-        elif name == "scale":
-            yield from (option, *(f"{end:g}" for end in value))
+    Of an absolute path it shows the name, and only such folders as tell two files apart.
+    """
+    paths = {Path(it) for it in files if isinstance(it, str | os.PathLike)}
+    names, unnamed = [], 0
+    for file in files:
+        if not isinstance(file, str | os.PathLike):
+            unnamed += 1
+            names.append("FILE" if unnamed == 1 else f"FILE{unnamed}")
+        elif Path(file).is_absolute():
+            names.append(_ending(Path(file), paths - {Path(file)}))
         else:
+            names.append(os.fspath(file))
+    return names
+
+
+def _ending(path: Path, others: set[Path]) -> str:
+    length = 1
+    while any(other.parts[-length:] == path.parts[-length:] for other in others):
+        length += 1
+    ending = Path(*path.parts[-length:]).as_posix()
+    return f"./{ending}" if ending.startswith("-") else ending
+
+
+def _command(name: str, options: Mapping[str, Any], words: Sequence[str] = ()) -> str:
+    return shlex.join(["recsql", name, *words, *_arguments(name, options)])
+
+
+def _arguments(command: str, options: Mapping[str, Any]) -> Iterator[str]:
+    for name, value in options.items():
+        flag = flag_of(name)
+        if isinstance(value, bool):
+            if value:
+                yield flag
+            elif COMMANDS[command][name].kind is SWITCH:
+                yield flag.replace("--", "--no-")
+        elif name == "scale" and value:
+            yield from (flag, *map(_word, value))
+        elif value is not None:
             for each in value if isinstance(value, list | tuple) else [value]:
-                yield from (option, str(each))
+                yield from (flag, _word(each))
+
+
+def _word(value: object) -> str:
+    """A number keeps all of its digits."""
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

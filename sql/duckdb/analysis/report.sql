@@ -1,4 +1,5 @@
-{# The report's aggregates. Each yields a few dozen rows at most, however many ratings there are. #}
+{# The report's aggregates of the data. Here and in report_*.sql, what reaches the page is a few dozen
+   rows, however many ratings there are. `data` is the row of `overview`. #}
 
 {# The middle of the bin of `value`, among `bins` equal ones. #}
 {% macro binned(value, low, high, bins) -%}
@@ -8,24 +9,15 @@
 {%- endmacro %}
 
 
-{% macro rating_range(ratings) %}
-select
-    min(rating) as low,
-    max(rating) as high,
-    count(distinct rating) as n_values
-from {{ ratings }}
-{% endmacro %}
-
-
 {# A rating itself on a scale of few steps, and else its bin. #}
-{% macro rating_level(rating, range) -%}
-{{ rating if range.n_values <= 21 else recsql.binned(rating, range.low, range.high, 20) }}
+{% macro rating_level(rating, data) -%}
+{{ rating if data.n_values <= 21 else recsql.binned(rating, data.low, data.high, 20) }}
 {%- endmacro %}
 
 
-{% macro rating_histogram(ratings, range) %}
+{% macro rating_histogram(ratings, data) %}
 select
-    {{ recsql.rating_level("rating", range) | indent }} as level,
+    {{ recsql.rating_level("rating", data) | indent }} as level,
     count(*) as n
 from {{ ratings }}
 group by level
@@ -33,98 +25,89 @@ order by level
 {% endmacro %}
 
 
-{% macro overview(at) %}
+{# users, items: one row each, with `n_ratings`. #}
+{% macro overview(ratings, users, items) %}
+with rated as (
+    select
+        count(*) as n_ratings,
+        count_if(split = 'train') as n_train,
+        count_if(split = 'test') as n_test,
+        min(rating) as low,
+        max(rating) as high,
+        count(distinct rating) as n_values
+    from {{ ratings }}
+),
+
+users as (
+    select count(*) as n_users, median(n_ratings) as per_user from {{ users }}
+),
+
+items as (
+    select count(*) as n_items, median(n_ratings) as per_item from {{ items }}
+)
+
 select
     *,
-    n_ratings / (n_users * n_items) as density,
-    (select median(users.n_ratings) from {{ at }}user_biases as users) as per_user,
-    (select median(items.n_ratings) from {{ at }}item_biases as items) as per_item
-from {{ at }}model
-where fitted_on = 'all'
+    n_test / n_ratings as test_share,
+    n_ratings / (n_users * n_items) as density
+from rated
+cross join users
+cross join items
 {% endmacro %}
 
 
-{# A group for `model_errors`: the least count of the band that a side's training ratings fall in. #}
-{% macro experience(side) %}
+{# The least count of the band that a count falls in. #}
+{% macro count_band(count) %}
 case
     {% for least in [100, 20, 5, 2, 1] %}
-    when scored.n_{{ side }}_ratings >= {{ least }} then {{ least }}
+    when {{ count }} >= {{ least }} then {{ least }}
     {% endfor %}
     else 0
 end
 {% endmacro %}
 
 
-{% macro predicted_against_actual(scored, model, clip, range) %}
-with predicted as (
-    select
-        {{ recsql.rating_level("scored.rating", range) | indent(8) }} as level,
-        {{ recsql.prediction(recsql.models()[model].score, clip) }} as prediction
-    from {{ scored }} as scored
-)
-
+{# How many of the `items` fall in each band of `n_ratings`. #}
+{% macro band_histogram(items) %}
 select
-    level,
-    avg(prediction) as mean,
-    stddev_pop(prediction) as spread
-from predicted
-group by level
-order by level
-{% endmacro %}
-
-
-{# How many plain and regularized biases fall in each bin from -reach to reach. #}
-{% macro bias_histogram(biases, reach, bins) %}
-{% for column in ["plain_bias", "bias"] %}
-{% if not loop.first %}
-union all
-{% endif %}
-select
-    '{{ column }}' as kind,
-    {{ recsql.binned(column, -reach, reach, bins) | indent }} as level,
+    {{ recsql.count_band("n_ratings") | indent }} as band,
     count(*) as n
-from {{ biases }}
-group by level
-{% endfor %}
+from {{ items }}
+group by band
+order by band
 {% endmacro %}
 
 
-{# The `n` highest and `n` lowest biases, each with its 95% interval. #}
-{% macro extremes(at, side, n, unit) %}
-with ends as (
-    {% for direction in ["desc", "asc"] %}
-    {{ "union " if not loop.first }}(
-        select * from {{ at }}{{ side }}_biases
-        order by {{ recsql.in_units("bias", unit) }} {{ direction }}, {{ side }}_id {{ "asc" if loop.first else "desc" }}
-        limit {{ n }}
-    )
-    {% endfor %}
+{# What the page calls each `rated` item: its title, with its id where another has the same. #}
+{% macro item_labels(at, rated) %}
+with titled as (
+    select
+        rated.item_id,
+        coalesce(nullif(titles.title, ''), rated.item_id) as title
+    from {{ rated }} as rated
+    left join {{ at }}items as titles on rated.item_id = titles.item_id
 )
 
 select
-    {{ "coalesce(title, item_id)" if side == "item" else "user_id" }} as name,
-    n_ratings,
-    mean_rating,
-    bias,
-    1.96 * std_error as margin
-from ends
-order by {{ recsql.in_units("bias", unit) }} desc, {{ side }}_id asc
+    item_id,
+    case when count(*) over (partition by title) > 1 then title || ' [' || item_id || ']' else title end as label
+from titled
 {% endmacro %}
 
 
-{# Every user and item of a small data set, with the rating if there is one. #}
-{% macro matrix_pairs(at) %}
+{# The `rows` of one side, each with the `label` that the page shows. #}
+{% macro labelled(rows, side, labels) %}
 select
-    users.user_id,
-    items.item_id,
-    coalesce(items.title, items.item_id) as item,
-    rated.rating
-from {{ at }}user_biases as users
-cross join {{ at }}item_biases as items
-left join {{ at }}ratings as rated on users.user_id = rated.user_id and items.item_id = rated.item_id
+    listed.*,
+    {{ "labels.label" if side == "item" else "listed.user_id as label" }}
+from {{ rows }} as listed
+{% if side == "item" %}
+inner join {{ labels }} as labels on listed.item_id = labels.item_id
+{% endif %}
 {% endmacro %}
 
 
-{% macro matrix_order() -%}
-order by try_cast(user_id as double), user_id, try_cast(item_id as double), item_id
+{# Sort keys that put 2 before 10, and u2 before u10. #}
+{% macro natural_order(id) -%}
+try_cast({{ id }} as double), regexp_replace({{ id }}, '[0-9]+$', ''), length({{ id }}), {{ id }}
 {%- endmacro %}
