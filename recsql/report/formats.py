@@ -17,11 +17,11 @@ class Points:
 
     def __init__(self, unit: float) -> None:
         size = math.floor(math.log10(unit))
-        self._more = max(-size, 0) - max(size - 1, 0)
-        self._scientific = not -3 <= size <= 5
+        self._more = max(-size, 0) - max(math.floor(math.log10(unit / 2)), 0)
+        self._scientific = not -2 <= size <= 4
 
     def plain(self, number: float, places: int = 2, sign: str = "") -> str:
-        form = ".1e" if self._scientific else f".{max(places + self._more, 0)}f"
+        form = ".2e" if self._scientific else f".{max(places + self._more, 0)}f"
         return format(number, f"{sign}z{form}").replace("-", "−")
 
     def signed(self, number: float, places: int = 2) -> str:

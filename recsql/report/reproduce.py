@@ -31,10 +31,10 @@ def commands(
     if sources and not (path or grid or options.get("append") or options.get("table")):
         files = {name: options[name] for name in FILE_OPTIONS if options.get(name) is not None}
         *names, page = _names([*sources, *files.values(), output])
-        given = {name: options[name] for name in COMMANDS["run"] if name in options}
-        given |= {**dict(zip(files, names[len(sources) :], strict=True)), **split, **fit}
+        given = {**options, **dict(zip(files, names[len(sources) :], strict=True)), **split, **fit}
         given |= {"scale": settings.scale, "replace": None, "report": page}
-        return [_command("run", given, names[: len(sources)])]
+        ordered = {name: given.get(name) for name in COMMANDS["run"]}
+        return [_command("run", ordered, names[: len(sources)])]
 
     database, page = _names([path, output])
     where = {"db": database, "schema": None if store.schema == "main" else store.schema}
