@@ -43,8 +43,9 @@ def tables(mark, markup=None):
 
 
 def frame(mark):
-    ((header, *body),) = tables(mark)
-    return pd.DataFrame(body, columns=header).set_index(header[0])
+    """A table, or its parts side by side."""
+    parts = [pd.DataFrame(body, columns=head).set_index(head[0]) for head, *body in tables(mark)]
+    return pd.concat(parts, axis="columns")
 
 
 def numbers(cells):
@@ -121,12 +122,7 @@ def test_a_student_finds_every_number(db):
                 assert list(expected.reindex(shown.index, fill_value=0)) == numbers(shown[column])
 
     given = ratings.set_index(["user_id", "item_id"]).rating
-    cells = {
-        (row[0], item): float(cell)
-        for header, *body in tables("matrix")
-        for row in body
-        for item, cell in zip(header[1:], row[1:], strict=True)
-    }
+    cells = frame("matrix").stack().astype(float).to_dict()
     filled = {
         (user, item): given.get((user, item), np.clip(fit.mu + of_user + of_item, *fit.scale))
         for user, of_user in plain["user"].items()
@@ -184,6 +180,16 @@ def test_the_lists_are_those_of_the_commands(ratings):
     assert (
         f"{counts.idxmax()} (1999), with {counts.max()} likes Similar item Weight {cells}" in text()
     )
+
+
+def test_many_users_are_judged_by_a_sample(db, monkeypatch):
+    """Every user's test like is the one item left, so any sample's lists are perfect."""
+    cells = [(at, "x", 5, "train") for at in range(90)] + [(at, "y", 5, "test") for at in range(90)]
+    monkeypatch.setattr("recsql.report.lists.JUDGED_USERS", 30)
+    db.run(rated(*cells, (99, "y", 5, "train")), split_column="split", report="report.html")
+    assert 15 < int(re.search(r"For a sample of (\d+) users", text())[1]) < 45
+    assert "The sample is about one user in 3" in text()
+    assert list(frame("ranking").loc["nDCG"]) == ["1.0000"] * 3
 
 
 def test_lists_that_cannot_be_judged_or_shown(db):

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from recsql.engine.session import Row
-from recsql.fitting.fits import Fits
 from recsql.fitting.numbering import SIDES
 from recsql.report import lists, predictions
 from recsql.report.lists import ListFacts
@@ -29,7 +28,6 @@ def gather(store: Store, model: str) -> Facts:
     session, settings = store.session, store.settings
     ratings = store.split_ratings(sql.families_for([model, *lists.compared(settings)]))
     ratings.require_sides()
-    fits = Fits(ratings, settings.options, stored=store.fitted("train"))
     known = {side: session.table(f"from {store.known(side)}") for side in SIDES}
     data = session.row(sql.overview(ratings.table, known["user"], known["item"]))
     labels = session.table(sql.item_labels(store.at, known["item"]))
@@ -39,6 +37,8 @@ def gather(store: Store, model: str) -> Facts:
         else sql.rating_histogram(ratings.table, data)
     )
     with session.briefly():
-        listed = lists.gather(store, fits, data, known["user"], labels)
-    predicted = None if settings.implicit else predictions.gather(store, fits, model, data, labels)
+        listed = lists.gather(store, ratings, data, known["user"], labels)
+    predicted = (
+        None if settings.implicit else predictions.gather(store, ratings, model, data, labels)
+    )
     return Facts(settings, data, histogram, listed, predicted)

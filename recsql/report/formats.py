@@ -1,4 +1,4 @@
-"""How the page writes numbers, and picks the rows that its sentences name."""
+"""How the page writes and lays out numbers, and picks the rows that its sentences name."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -10,6 +10,7 @@ from recsql.messages import count
 
 # By the least count of each band, as `count_band` has them.
 BANDS = {0: "none", 1: "1", 2: "2–4", 5: "5–19", 20: "20–99", 100: "100+"}
+PAGE_LETTERS = 96
 
 
 class Points:
@@ -51,6 +52,12 @@ def in_words(names: Iterable[object]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
+def matrix_parts(headings: Sequence[str]) -> int:
+    """In how many parts a matrix fits the page. A long heading wraps, but only between words."""
+    widths = (max(6, min(len(it), 12), *map(len, it.split())) + 2 for it in headings)
+    return min(math.ceil(sum(widths) / PAGE_LETTERS), len(headings))
+
+
 def filters(points: Points) -> dict[str, Callable[..., Any]]:
     return {
         "count": lambda number, noun="": count(number, noun) if noun else f"{number:,}",
@@ -64,5 +71,6 @@ def filters(points: Points) -> dict[str, Callable[..., Any]]:
         "percent": percent,
         "lowest": partial(tied, min),
         "highest": partial(tied, max),
+        "matrix_parts": matrix_parts,
         "in_words": in_words,
     }

@@ -12,12 +12,15 @@ from recsql.engine.execution import joining_as_written
 from recsql.engine.session import Row, Session
 from recsql.errors import RecsqlError
 from recsql.fitting.fits import Fits
+from recsql.fitting.ratings import SplitRatings
 from recsql.messages import Messages
 from recsql.settings import MODELS, Length, Listing, Recommending, Settings
 from recsql.storage.store import Store
 from recsql.templates import sql
 
 USERS, ITEMS, SHOWN = 3, 4, 5
+# Beyond this many users with test rows, the lists are judged on a sample of them.
+JUDGED_USERS = 20_000
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class ListFacts:
     """There are no `metrics` and no `comparison` where no test rating is a like."""
 
     length: int
+    # The lists of about one user in so many were judged.
+    one_in: int
     liked_from: dict[str, float]
     metrics: Sequence[Row]
     comparison: str
@@ -51,23 +56,32 @@ def compared(settings: Settings) -> list[str]:
     return [name for name in ranking.MODELS if not (settings.implicit and "score" in MODELS[name])]
 
 
-def gather(store: Store, fits: Fits, data: Row, users: str, labels: str) -> ListFacts:
+def gather(store: Store, ratings: SplitRatings, data: Row, users: str, labels: str) -> ListFacts:
     session, length = store.session, Length().n
-    try:
-        tables = ranking.measure(fits, compared(store.settings), {"n": length}, "Judging the lists")
-    except RecsqlError:
-        metrics, comparison = [], ""
-    else:
-        metrics = [session.row(f"from {table}") for table in tables]
-        together = " union all ".join(f"from {table}" for table in tables)
-        comparison = ranking.comparison(session, f"({together})", length)
+    one_in = -(-data.n_test_users // JUDGED_USERS)
+    tables = _measured(store, ratings, length, one_in)
+    if not tables and one_in > 1:
+        one_in, tables = 1, _measured(store, ratings, length, 1)
+    metrics = [session.row(f"from {table}") for table in tables]
+    together = " union all ".join(f"from {table}" for table in tables)
+    comparison = ranking.comparison(session, f"({together})", length) if tables else ""
     liked_from = {
         on: session.value(f"select liked_from from {store.relation(on, 'threshold')}")
         for on in ("all", "train")
     }
     with _unheard(session):
         examples = _users(store, users, data.n_items, labels), _items(store, labels)
-    return ListFacts(length, liked_from, metrics, comparison, *examples)
+    return ListFacts(length, one_in, liked_from, metrics, comparison, *examples)
+
+
+def _measured(store: Store, ratings: SplitRatings, length: int, one_in: int) -> list[str]:
+    """No tables where these users have no test like. The fits stay those of all training rows."""
+    rows = f"({sql.user_sample(ratings.table, one_in)})" if one_in > 1 else ""
+    fits = Fits(ratings, store.settings.options, rows=rows, stored=store.fitted("train"))
+    try:
+        return ranking.measure(fits, compared(store.settings), {"n": length}, "Judging the lists")
+    except RecsqlError:
+        return []
 
 
 class _Silence(Messages):

@@ -10,6 +10,7 @@ from recsql.engine.execution import run
 from recsql.engine.session import Row
 from recsql.fitting.fits import Fits
 from recsql.fitting.numbering import SIDES
+from recsql.fitting.ratings import SplitRatings
 from recsql.settings import DEFAULT_MODEL, MODELS, Split
 from recsql.storage.store import Store
 from recsql.templates import numbered, sql
@@ -51,8 +52,11 @@ class PredictionFacts:
     matrix: Sequence[Sequence[Row]]
 
 
-def gather(store: Store, fits: Fits, model: str, data: Row, labels: str) -> PredictionFacts:
+def gather(
+    store: Store, ratings: SplitRatings, model: str, data: Row, labels: str
+) -> PredictionFacts:
     session, clip, unit = store.session, store.settings.fit.clip, store.unit()
+    fits = Fits(ratings, store.settings.options, stored=store.fitted("train"))
     usual = sql.compared_models()
     models = list(dict.fromkeys([*usual, model]))
     fitted = {on: session.row(f"from {store.relation(on, 'model')}") for on in ("train", "all")}
@@ -61,7 +65,7 @@ def gather(store: Store, fits: Fits, model: str, data: Row, labels: str) -> Pred
     states = numbered.bias_states(fits.data["ratings"], session.prefix(), fits.options)
     changes = run(session, [state["change"] for state in states[1:]], "Tracing the fit")
     training, tested = (
-        numbered.given(f"(from {fits.split_ratings['name']} where split = '{side}')")
+        numbered.given(f"(from {ratings.table} where split = '{side}')")
         for side in ("train", "test")
     )
     wanted = [evaluation.errors_step(fits, usual, {}, training), fits.scored(models, tested)]

@@ -82,13 +82,15 @@ def test_the_page_of_plays_fits_a_phone(browser):
 
 def test_the_matrix_keeps_its_users_in_view_and_its_headings_whole(browser):
     cli("run", DATA / "shows.csv", "--report", "report.html")
+    frames = opened(browser, 1200).locator(".wide")
+    assert frames.evaluate_all("all => all.every(it => it.scrollWidth <= it.clientWidth)")
     page = opened(browser, 320)
     for heading in page.locator(".matrix th bdi").all():
         assert set(heading.evaluate(LINES_OF_WORDS)) == {1}
     user, last = (page.locator(f".matrix td:{it}-child").first for it in ("first", "last"))
     before = user.bounding_box()["x"]
     assert last.bounding_box()["x"] > 320
-    page.locator(".wide").evaluate("frame => frame.scrollLeft = frame.scrollWidth")
+    page.locator(".wide").first.evaluate("frame => frame.scrollLeft = frame.scrollWidth")
     assert user.bounding_box()["x"] == pytest.approx(before, abs=1)
     assert before + user.bounding_box()["width"] <= last.bounding_box()["x"] < 320
 
@@ -97,7 +99,7 @@ def test_ids_and_titles_show_as_text(browser):
     cells = [(user, at, (at + len(user)) % 5 + 1) for user in TEXTS for at in range(len(TEXTS))]
     pd.DataFrame(cells, columns=["user", "item", "rating"]).to_csv("<b>.csv", index=False)
     pd.Series(TEXTS, name="title").rename_axis("item").to_csv("items.csv")
-    cli("run", "<b>.csv", "--items", "items.csv", "--by", "within-user", "--report", "report.html")
+    cli("run", "<b>.csv", "--items", "items.csv", "--test-size", 0.4, "--report", "report.html")
     page = opened(browser, 320)
     assert page.locator("script, img").count() == 0
     assert page.locator(".matrix th bdi").all_inner_texts() == TEXTS

@@ -32,6 +32,7 @@ with rated as (
         count(*) as n_ratings,
         count_if(split = 'train') as n_train,
         count_if(split = 'test') as n_test,
+        count(distinct user_id) filter (where split = 'test') as n_test_users,
         min(rating) as low,
         max(rating) as high,
         count(distinct rating) as n_values

@@ -1,5 +1,12 @@
 {# The report's examples of lists. `likes` are the ratings that are likes. #}
 
+{# All ratings of about one user in so many. #}
+{% macro user_sample(ratings, one_in) %}
+select * from {{ ratings }}
+where hash(user_id) % {{ one_in }} = 0
+{% endmacro %}
+
+
 {# The users who have a like and an unrated item, in `n` even groups by their number of likes:
    the middle one of each group. #}
 {% macro example_users(likes, users, n_items, n) %}
