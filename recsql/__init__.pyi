@@ -307,7 +307,7 @@ class Recommender:
         encoding: str | None = None,
         implicit: bool = False,
     ) -> DataFrame:
-        """The best `n` items, with reasons, for some users, for `all`, or for those of new `ratings`.
+        """The best `n` items, with reasons: for some users, for `all`, or for new `ratings`.
 
         Options:
             ratings: Ratings of new users, who are not stored.
@@ -442,7 +442,7 @@ class Recommender:
         *,
         model: Literal['mean', 'plain', 'regularized', 'neighbors'] = 'regularized',
     ) -> None:
-        """Writes one self-contained HTML page on the data, the models and their errors.
+        """Writes one self-contained HTML page on the data, the lists and the predictions.
 
         Options:
             model: The model whose predictions are shown.

@@ -311,7 +311,7 @@ class Commands(ABC, Generic[Rows]):
 
     @command
     def report(self, output: str | os.PathLike[str], **options: Any) -> None:
-        """Writes one self-contained HTML page on the data, the models and their errors."""
+        """Writes one self-contained HTML page on the data, the lists and the predictions."""
         self._guard(PATH.checked("The output", output), [])
         needs = _report_needs(Reporting.among(options).model)
         with self._reading("report", lambda store: needs) as store:

@@ -99,7 +99,7 @@ class Load:
         stored, request = self._store.settings, self._request
         split = (given or stored).split
         if request.gives_split:
-            split = replace(split, by="given", test_from=None)
+            split = Split(by="given", seed=split.seed)
         elif split.by == "given" and not self._adding:
             split = Split()
         scale = request.reading.scale or (stored.scale if self._adding else None)
