@@ -132,7 +132,7 @@ def test_progress_shows_on_a_terminal_only(monkeypatch):
 def test_a_closed_pipe_ends_quietly(form):
     sample(300, 100).to_csv("in.csv", index=False)
     cli("load", "in.csv")
-    command = [*RECSQL, "recommend", "--all", "-n", "50", "--format", form]
+    command = [*RECSQL, "recommend", "--all", "-n", "50", "--model", "popular", "--format", form]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
         assert child.stdout.readline().startswith(b"user_id")
         child.stdout.close()

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.usefixtures("stored")
 
 # What each command needs, and then a value for each option that differs from its default.
 BARE = {
-    "run": "more.csv --iterations 1",
+    "run": "more.csv --iterations 3 --format csv",
     "load": "more.csv --append",
     "split": "",
     "fit": "",
@@ -81,7 +81,8 @@ def outcome(stored, original, words):
         kept = connection.execute(
             "select settings, title from recsql_settings, items order by all"
         ).fetchall()
-    return done.code, done.out, re.sub(r"last change .*", "", done.err), kept
+    # Parallel sums differ in their last digits.
+    return done.code, re.sub(r"(\.\d{9})\d+", r"\1", done.out), done.err, kept
 
 
 @pytest.mark.parametrize("command", BARE)
@@ -96,6 +97,8 @@ def test_each_option_has_an_effect_or_is_refused(stored, command):
     assert usual[0] == 0
     for name, option in COMMANDS[command].items():
         words = [option.flag, *OTHER[name].split()] if option.kind.metavar else [option.flag]
+        if name == "model" and command in ("run", "evaluate"):
+            words = ["--model", "neighbors"]
         if option.default is True or name == "header":
             words = [f"--no-{name}"]
         if words[-1] not in bare and outcome(stored, original, bare + words) == usual:

@@ -16,7 +16,7 @@ def films():
 
 def rated(source, *options):
     """The items that are known as rated, since the list leaves them out."""
-    listed = rows("recommend", "--ratings", source, "--model", "regularized", *options)
+    listed = rows("recommend", "--ratings", source, "--model", "popular", *options)
     return EVERY_ITEM - set(listed.item_id)
 
 
@@ -67,7 +67,8 @@ def test_items_are_found_by_what_matches(films, content, expected):
     "content",
     ["title\nNine Ferries\nLow Tide Hotel\n", "Nine Ferries\n3\n", "sku,qty\n3,400\n4,1\n"],
 )
-def test_one_persons_purchases(films, content):
+def test_one_persons_purchases(content):
+    cli("load", OWN / "ratings.csv", "--items", OWN / "items.csv", "--implicit")
     assert rated(write("mine.csv", content), "--implicit") == set("34")
 
 

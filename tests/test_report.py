@@ -260,7 +260,7 @@ def test_ratings_and_titles_are_whole(db):
     cells = [("a", item, 99.95, "train") for item in titles]
     cells += [("b", "w", 1234.5678, "test"), ("b", "x", 0.001, "train")]
     items = pd.DataFrame({"item_id": [*titles], "title": [*titles.values()]})
-    db.run(rated(*cells), items=items, split_column="split", report="report.html")
+    db.run(rated(*cells), items=items, split_column="split", scale=(0, 2000), report="report.html")
     matrix = frame("matrix")
     assert list(matrix) == [long + "I", long + "II", "Twin [y]", "Twin [z]"]
     assert list(matrix.loc["a"]) == ["99.95"] * 4

@@ -67,7 +67,7 @@ def before(stored):
 
 @pytest.mark.parametrize(
     ("number", "start"),
-    [(signal.SIGKILL, "commit"), (signal.SIGINT, "comment on table")],
+    [(signal.SIGKILL, "commit"), (signal.SIGINT, 'insert into "ratings"')],
     ids=["kill", "ctrl-c"],
 )
 @pytest.mark.parametrize("command", WRITES.values(), ids=WRITES)

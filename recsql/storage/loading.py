@@ -62,7 +62,7 @@ class Load:
             _check_append(store, request, after)
 
         self._needs = list(needs)
-        fits = refitting.kept_fits(store, after, self._needs) if keep else self._needs
+        fits = store.kept_fits(after, self._needs) if keep else self._needs
         reading = replace(request.reading, scale=after.scale)
         if self._adding:
             reading = replace(reading, implicit=after.implicit)
@@ -124,7 +124,7 @@ class Load:
             changes += sql.store_sides(at, ratings.sides)
         changes += _item_changes(store, self._listed, ratings.numbering.keys["item"], self._merging)
 
-        fits = refitting.kept_fits(store, self.settings, self._needs)
+        fits = store.kept_fits(self.settings, self._needs)
         checksum = session.value(sql.checksum(ratings.source, ratings.sides))
         rows = refitting.fit_rows(store, ratings, self.settings, fits, checksum)
         changes += sql.store_fits(at, fits, rows, False)

@@ -14,18 +14,6 @@ from recsql.templates import numbered, sql
 LABELS = {"all": "Fitting all ratings", "train": "Fitting the training rows"}
 
 
-def kept_fits(store: Store, settings: Settings, needs: Iterable[FitName] = ()) -> list[FitName]:
-    """Those that a load makes, those that are stored already, and the `needs`."""
-    extra = {*store.stamps, *needs}
-    return [
-        (name, on)
-        for on in LABELS
-        for name, family in sql.families().items()
-        if on in family["loaded"] or (name, on) in extra
-        if not (settings.implicit and family["needs_ratings"])
-    ]
-
-
 def refresh(store: Store, needs: Collection[FitName] = ()) -> None:
     """Before an answer: fits again if SQL has changed the ratings, and makes what it `needs`."""
     session = store.session
@@ -33,7 +21,7 @@ def refresh(store: Store, needs: Collection[FitName] = ()) -> None:
         store.upkeep()
     checksum = store.checksum()
     stale = any(stamp != checksum for stamp in store.stamps.values())
-    kept = kept_fits(store, store.settings, needs)
+    kept = store.kept_fits(store.settings, needs)
     if not stale and set(kept) <= store.stamps.keys():
         return
     if (refusal := _writable(store)) is None:
@@ -47,7 +35,8 @@ def refresh(store: Store, needs: Collection[FitName] = ()) -> None:
     elif lacking := [it for it in kept if it in needs and it not in store.stamps]:
         session.messages.note("The database cannot be written, so this fit is made and not kept.")
         ratings = _ratings(store, store.settings, lacking)
-        rows = session.table(fit_rows(store, ratings, store.settings, lacking, checksum))
+        parts = fit_rows(store, ratings, store.settings, lacking, checksum)
+        rows = session.table(sql.all_fit_rows(*(f"({part})" for part in parts)))
         store.fit_table = f"(from {store.fit_table} union all by name from {rows})"
         store.stamps |= dict.fromkeys(lacking, checksum)
 
@@ -75,7 +64,7 @@ def apply(
     session, at, checksum = store.session, store.at, store.checksum()
     if settings != store.settings:
         store.refuse_foreign()
-    fits = kept_fits(store, settings, needs)
+    fits = store.kept_fits(settings, needs)
     due = [
         fit for fit in fits if store.stamps.get(fit) != checksum or _changes(store, settings, fit)
     ]
@@ -123,8 +112,8 @@ def _ratings(store: Store, settings: Settings, fits: Iterable[FitName]) -> Split
 
 def fit_rows(
     store: Store, ratings: SplitRatings, settings: Settings, due: Sequence[FitName], checksum: str
-) -> str:
-    """Makes these fits in scratch tables, and returns the query for their rows of `recsql_fit`."""
+) -> list[str]:
+    """Makes these fits in scratch tables, and returns queries for their rows of `recsql_fit`."""
     tables = {}
     for on, label in LABELS.items():
         families = [name for name, rows in due if rows == on]
@@ -132,6 +121,5 @@ def fit_rows(
         stored = {kind: step for kind, step in store.fitted(on).items() if kind not in kinds}
         tables[on] = Fits(ratings, settings.options, on, stored=stored).keep(families, label)
     stamp = numbered.given(f"(select {sql.text(checksum)} as checksum)")
-    return str(
-        numbered.select_of(numbered.fit_rows_step(due, tables, ratings.numbering.steps, stamp))
-    )
+    steps = numbered.fit_row_steps(due, tables, ratings.numbering.steps, stamp)
+    return [numbered.select_of(step) for step in steps]

@@ -151,6 +151,17 @@ class Store:
         if older:
             self.session.messages.note(f"Upgraded the database to format {FORMAT_VERSION}.")
 
+    def kept_fits(self, settings: Settings, needs: Iterable[FitName] = ()) -> list[FitName]:
+        """Those that a load makes, those that are stored already, and the `needs`."""
+        extra = {*self.stamps, *needs}
+        return [
+            (name, on)
+            for on in ("all", "train")
+            for name, family in sql.families().items()
+            if on in family["loaded"] or (name, on) in extra
+            if not (settings.implicit and family["needs_ratings"])
+        ]
+
     def checksum(self) -> str:
         return str(self.session.value(sql.checksum(self.ratings, self.sides)))
 
@@ -234,9 +245,10 @@ class Store:
         self._format, self.fit_table = FORMAT_VERSION, f"{at}recsql_fit"
 
     def _views(self, settings: Settings, fits: Collection[FitName]) -> dict[str, list[str]]:
-        refinement = numbered.refinement(self._within, settings.options, sorted(fits))
+        fits = self.kept_fits(settings, fits)
+        refinement = numbered.refinement(self._within, settings.options, fits)
         text, foreign = formats.settings_text(settings), self._foreign()
         views = sql.define_views(
-            self.at, self._within, settings.options, text, FORMAT_VERSION, [*fits], refinement
+            self.at, self._within, settings.options, text, FORMAT_VERSION, fits, refinement
         )
         return {name: statements for name, statements in views.items() if name not in foreign}

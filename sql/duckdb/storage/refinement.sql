@@ -24,7 +24,8 @@ select error('A view holds at most {{ recsql.chain_limit() }} iterations. Any re
     recsql.checked_checksum, [split_ratings, numbered.user, numbered.item], checksum=recsql.checksum(ratings, sides),
 ) %}
 {% set source = recsql.both_fits(split_ratings, by_code, recsql.families(), "step_", options) %}
-{{ recsql.chain(recsql.fit_rows_step(fits, {"all": source.all.fitted, "train": source.train.fitted}, numbered, checksum)) }}
+{% set parts = recsql.fit_row_steps(fits, {"all": source.all.fitted, "train": source.train.fitted}, numbered, checksum) %}
+{{ recsql.chain(recsql.step("fit_rows", "Every fit.", recsql.all_fit_rows, parts, inline=true)) }}
 {% endif %}
 {% endmacro %}
 

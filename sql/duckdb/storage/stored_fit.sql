@@ -79,8 +79,8 @@ select * from {{ relation }}
 {% endmacro %}
 
 
-{# A step with the rows of some fits: [(family, fitted_on)]. fitted: {fitted_on: {relation: step}}. #}
-{% macro fit_rows_step(fits, fitted, numbered_keys, checksum) %}
+{# Steps with the rows of some fits: [(family, fitted_on)]. fitted: {fitted_on: {relation: step}}. #}
+{% macro fit_row_steps(fits, fitted, numbered_keys, checksum) %}
 {% set parts = [] %}
 {% for family, fitted_on in fits %}
     {% for kind, columns in recsql.families()[family].relations.items() %}
@@ -94,23 +94,24 @@ select * from {{ relation }}
         fitted_on ~ "_" ~ family ~ "_stamp", "Whose fit it is.", recsql.stamp_row, [checksum], inline=true, fitted_on=fitted_on, family=family,
     )) %}
 {% endfor %}
-{% do return(recsql.step("fit_rows", "Every fit.", recsql.all_fit_rows, parts, inline=true)) %}
+{% do return(parts) %}
 {% endmacro %}
 
 
-{# The statements that store the `rows` of some fits, beside any others that are `kept`. #}
-{% macro store_fits(at, fits, rows, kept) %}
-{% if not kept %}
-    {% do return(recsql.define_table(at, "recsql_fit", "as " ~ rows)) %}
-{% endif %}
-{% set statements = [] %}
-{% for family, fitted_on in fits %}
+{# The statements that store some fits, beside any others that are `kept`. `parts` are their rows'
+   queries. One at a time takes less memory. #}
+{% macro store_fits(at, fits, parts, kept) %}
+{% set statements = [] if kept else recsql.define_table(at, "recsql_fit") %}
+{% for family, fitted_on in fits if kept %}
     {% do statements.append(
         "delete from " ~ at ~ "recsql_fit where fitted_on = '" ~ fitted_on ~ "' and (kind = 'stamp' and id = '" ~ family ~ "'"
         ~ " or kind in ('" ~ recsql.families()[family].relations | join("', '") ~ "'))"
     ) %}
 {% endfor %}
-{% do return(statements + ["insert into " ~ at ~ "recsql_fit by name\n" ~ rows]) %}
+{% for rows in parts %}
+    {% do statements.append("insert into " ~ at ~ "recsql_fit by name\n" ~ rows) %}
+{% endfor %}
+{% do return(statements) %}
 {% endmacro %}
 
 
