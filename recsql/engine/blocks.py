@@ -11,9 +11,8 @@ from recsql.engine.session import Session
 from recsql.templates import sql
 
 # A block has this many rows before they are joined, and a stage this many blocks.
-BLOCK_ROWS = 16_000
+BLOCK_ROWS = 20_000
 STAGE_BLOCKS = 16
-BLOCKS_PER_THREAD = 4
 
 
 def cut_tables(step: Mapping[str, Any]) -> list[str]:
@@ -45,7 +44,7 @@ def run(session: Session, step: Mapping[str, Any]) -> None:
 
     blocks, made = list(pairwise([0, *ends, 2**31 - 1])), False
     # The parts of a union run side by side.
-    at_once = BLOCKS_PER_THREAD * session.value("select current_setting('threads')")
+    at_once = session.value("select current_setting('threads')")
     # Staging costs about as much as joining each block to a table of three times its rows.
     large = [
         read

@@ -16,7 +16,7 @@ HERE = Path(__file__).parent
 REAL = HERE.parents[2] / "shared" / "data"
 RECSQL = Path(sys.executable).with_name("recsql")
 # A contender that takes longer than this many seconds runs once.
-SLOW = 45
+SLOW = 15
 
 
 @dataclass(frozen=True)

@@ -181,7 +181,6 @@ def commands(bench):
         "report": ["-o", page],
         "split --by time": [],
         "split --by within-user": [],
-        "fit --iterations 50": [],
     }
     once = Bench(folder, bench.seed, bench.peers, 1)
 

@@ -1,10 +1,17 @@
 {# Lists: a model's own picks for each user, if it has any, and then the first items of its order.
    Both leave out what the user has seen and what is not eligible, before the cut. #}
 
-{% macro of_users(ratings, users) %}
-select rated.*
-from {{ ratings }} as rated
-where rated.user_id in (select users.user_id from {{ users }} as users)
+{# The `rows` whose `id` is among the `others`'. #}
+{% macro among(rows, others, id="user_id") %}
+select own.*
+from {{ rows }} as own
+where own.{{ id }} in (select others.{{ id }} from {{ others }} as others)
+{% endmacro %}
+
+
+{# A step with the part of `rows` that some askers need. It spares joining to all of them. #}
+{% macro needed_part(name, about, rows, others, id, question) %}
+{% do return(rows if question.get("everyone") else recsql.step(name, about, recsql.among, [rows, others], id=id)) %}
 {% endmacro %}
 
 
@@ -99,8 +106,7 @@ from {{ filling }}
 {# Who is asked about: the `wanted` (user_id), their part of `data`, and what they have `seen`.
    options: n, recency, include_rated and clip, and `everyone` if all of `data` is theirs. #}
 {% macro asking(wanted, data, prefix, options) %}
-{% set ratings = data.ratings if options.get("everyone")
-    else recsql.step(prefix ~ "their_ratings", "The askers' ratings.", recsql.of_users, [data.ratings, wanted]) %}
+{% set ratings = recsql.needed_part(prefix ~ "their_ratings", "The askers' ratings.", data.ratings, wanted, "user_id", options) %}
 {% set id_keys = recsql.key_steps(ratings, prefix, 0) %}
 {% set own = {"ratings": ratings, "user_keys": data.get("user_keys", id_keys.user), "item_keys": data.get("item_keys", id_keys.item)} %}
 {% set seen = recsql.step(
@@ -127,7 +133,7 @@ from {{ filling }}
 {% set picks = recsql[model.picks](dict(question, ranked=ranked), fitted, prefix) %}
 {% set askers = recsql.step(prefix ~ "askers", "Whose list is short.", recsql.askers, [question.wanted, picks], n=question.n) %}
 {% set taken = recsql.step("list_taken", "What cannot fill it.", recsql.seen_or_picked, [question.seen, picks], inline=true) %}
-{% set taken = recsql.step(prefix ~ "taken", "What cannot fill a short list.", recsql.of_users, [taken, askers]) %}
+{% set taken = recsql.step(prefix ~ "taken", "What cannot fill a short list.", recsql.among, [taken, askers]) %}
 {% set filling = recsql.step("list_filling", "The first items that are left.", recsql.first_unseen, [askers, taken, ranked], inline=true) %}
 {% do return(recsql.step("list_picks", "The lists, filled up.", recsql.filled_lists, [picks, filling], inline=true, n=question.n)) %}
 {% endmacro %}
@@ -150,6 +156,9 @@ from {{ scored }} as scored
 {% macro list_step(question, fitted, prefix) %}
 {% set models, picks = recsql.models(), recsql.picks_step(question, fitted, prefix) %}
 {% set predictor = recsql.predictor(question.model, question.implicit) %}
+{% if predictor %}
+    {% set fitted = dict(fitted, user=recsql.needed_part(prefix ~ "their_biases", "The askers' biases.", fitted.user, question.wanted, "user_id", question)) %}
+{% endif %}
 {% do return(recsql.step(
     "lists", "Each user's best items.",
     recsql.predicted_lists, [recsql.scored(picks, [predictor] if predictor else [], question.data, fitted, prefix)], inline=true,

@@ -47,8 +47,9 @@
     prefix ~ "recent", "Each user's newest likes.",
     recsql.recent_likes, [recsql.hashed_likes_step(question.data, fitted.threshold)], by="user_id", recency=question.recency,
 ) %}
+{% set similar = recsql.needed_part(prefix ~ "similar", "The similar items of those.", fitted.similar, recent, "item_id", question) %}
 {% set offers = recsql.step(
-    "offers", "The similar items that may be listed.", recsql.eligible_only, [fitted.similar, question.ranked], inline=true, id="similar_id",
+    "offers", "The similar items that may be listed.", recsql.eligible_only, [similar, question.ranked], inline=true, id="similar_id",
 ) %}
 {% set suggestions = recsql.beside_step(
     "suggestions", "Each like beside its similar items.", prefix, recent, offers, ["item_id"], {"similar_id": "similar_id", "weight": "weight"},
@@ -56,7 +57,7 @@
 {% set scores = recsql.step("personal_scores", "Their sums.", recsql.personal_scores, [suggestions], inline=true) %}
 {% set listed = recsql.best_unseen_step(scores, question, prefix) %}
 {% set liked = recsql.beside_step("liked", "Each like beside the user's list.", prefix, recent, listed, ["user_id"], {"listed_id": "item_id"}) %}
-{% set parts = recsql.step("parts", "What each like adds.", recsql.score_parts, [liked, fitted.similar], inline=true) %}
+{% set parts = recsql.step("parts", "What each like adds.", recsql.score_parts, [liked, similar], inline=true) %}
 {% set reasons = recsql.step(
     "reasons", "The like that adds most.", recsql.first_of, [parts], inline=true, groups="user_id, item_id", id="because", value="part",
 ) %}
