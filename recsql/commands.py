@@ -39,6 +39,7 @@ from recsql.settings import (
     Settings,
     Side,
     Split,
+    Taste,
     WhichFit,
 )
 from recsql.storage import into, loading, refitting
@@ -125,8 +126,11 @@ class Commands(ABC, Generic[Rows]):
             _check_fit(load.settings, options)
             if keep:
                 load.write()
-            elif not measured.folds:
-                load.discard_staged()
+            else:
+                unused = ["clip"] if measured.ranking else Taste.declared()
+                refuse(options, unused, "does not change these rows. It is stored with --db.")
+                if not measured.folds:
+                    load.discard_staged()
             if not self._keep:
                 self._session.outcome = ""
             rows = evaluation.evaluate(load.ratings, load.settings, measured, store.fitted("train"))
@@ -194,10 +198,8 @@ class Commands(ABC, Generic[Rows]):
 
         with self._reading("evaluate", needs) as store:
             measured = _measured(store.settings, options)
-            ratings, stored = (
-                store.split_ratings(evaluation.fits_needed(measured)),
-                store.fitted("train"),
-            )
+            ratings = store.split_ratings(evaluation.fits_needed(measured))
+            stored = store.fitted("train")
             return self._deliver(evaluation.evaluate(ratings, store.settings, measured, stored))
 
     @command

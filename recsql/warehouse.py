@@ -4,16 +4,18 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from recsql.options import require, takes
+from recsql.options import refuse, require, takes
 from recsql.settings import (
     COMMANDS,
     DIALECT,
+    MODELS,
     NAME,
     Dialect,
     Fit,
     Ranking,
     Script,
     Split,
+    Taste,
     name_parts,
 )
 from recsql.templates import Macros
@@ -27,6 +29,8 @@ def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
     script = Script.among(options)
     split = Split.asked(options, given=script.split_column is not None)
     require(script.time or not split.needs_times, f"--by {split.by} needs --time COLUMN.")
+    if "score" in MODELS[Ranking.among(options).model]:
+        refuse(options, Taste.declared(), "goes with --model personal.")
     return vars(script) | vars(split) | vars(Fit.among(options)) | vars(Ranking.among(options))
 
 

@@ -102,6 +102,13 @@ def process(*arguments, **options):
     return subprocess.run(command, capture_output=True, text=True, check=False, **options)
 
 
+def row_of(metrics, model="regularized", split="test"):
+    """A model's row of `evaluate`."""
+    found = metrics[(metrics.model == model) & (metrics.get("split", split) == split)]
+    assert len(found) == 1
+    return found.iloc[0]
+
+
 def write(name, text):
     Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
     return name

@@ -121,7 +121,7 @@ def test_a_registered_frame_called_ratings(connection, ratings):
         recsql.connect(connection).load(table="ratings")
     db = recsql.connect(connection, schema="recs")
     db.load(ratings[:300])
-    assert db.evaluate().n[:2].sum() == 300
+    assert db.evaluate().query("model == 'mean'").n.sum() == 300
 
 
 @pytest.mark.parametrize(

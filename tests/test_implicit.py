@@ -37,7 +37,7 @@ def test_lists_and_their_metrics_equal_numpy(db):
     plays = tasteful().query("rating > 3").reset_index(drop=True)
     db.load(plays.drop(columns="rating"))
     assert_equals_numpy(db, plays.assign(rating=1))
-    expected = recsql.run(plays.assign(rating=1), ranking=True)[1:]
+    expected = recsql.run(plays.assign(rating=1), ranking=True).query("model != 'regularized'")
     for found in db.evaluate(), recsql.run(plays, implicit=True, rating="rating"):
         assert list(found.model) == ["popular", "personal"]
         assert_same(found, expected, "model")
@@ -82,7 +82,9 @@ def test_purchases_do_not_join_ratings(loaded):
     for options in {}, {"implicit": True}:
         with pytest.raises(RecsqlError, match="rating"):
             loaded.load(pairs, append=True, **options)
+    loaded.fit(liked_from=4)
     loaded.load(pairs, replace=True)
+    assert list(loaded.recommend("a", model="popular").score) == [1]
     assert set(loaded.query("from recsql_fit where kind = 'stamp'").id) == {"personal"}
     loaded.load(tasteful(), replace=True)
     assert len(loaded.evaluate()) == 6
@@ -92,5 +94,5 @@ def test_lastfm(db):
     row = db.load(real("lastfm/user_artists.dat"), implicit=True, items=real("lastfm/artists.dat"))
     assert list(row.iloc[0][:3]) == [92_834, 1_892, 17_632]
     assert "Iron Maiden" in set(db.similar("Metallica", n=3).title)
-    popular, personal = db.evaluate().ndcg
-    assert personal > 2 * popular
+    ndcg = db.evaluate().set_index("model").ndcg
+    assert ndcg["personal"] > 2 * ndcg["popular"]

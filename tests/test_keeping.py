@@ -216,3 +216,15 @@ def test_a_table_stays_in_proportion_to_its_text():
     printed = cli("biases", "users").out
     assert users[0] in printed
     assert len(printed) < 800_000
+
+
+def test_an_older_rating_never_wins_across_appends(db):
+    def after(rating, day, **options):
+        db.load(frame(("a", "x", rating)).assign(date=day), append=True, **options)
+        return stored_rows(db)[0][2]
+
+    assert [after(5, "2026-01-01"), after(3, None), after(1, "2019-01-01")] == [5, 3, 3]
+    db.connection.execute("update ratings set rated_at = null")
+    with pytest.raises(RecsqlError, match="--ignore the time"):
+        after(1, "2019-01-01")
+    assert after(1, "2019-01-01", ignore="date") == 1

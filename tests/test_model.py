@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
-from support import assert_same, read_real, sample
+from support import assert_same, read_real, row_of, sample
 from surprise import BaselineOnly, Dataset, Reader
 
 import recsql
@@ -151,7 +151,7 @@ def test_other_scales(ratings, low, high):
     ratings["rating"] = np.round(low + (ratings.rating - 0.5) / 4.5 * (high - low))
     held_out = oracle.hashes(ratings) < 0.2 * oracle.P
     expected = oracle.rmse(oracle.fit(ratings[~held_out]), ratings[held_out])
-    assert recsql.run(ratings).rmse.iloc[-1] == pytest.approx(expected)
+    assert row_of(recsql.run(ratings)).rmse == pytest.approx(expected)
 
 
 def test_predictions_are_clipped_to_the_scale(db):

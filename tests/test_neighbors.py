@@ -4,7 +4,7 @@ import numpy as np
 import oracle
 import pandas as pd
 import pytest
-from support import assert_same, rows, sample, tasteful
+from support import assert_same, row_of, rows, sample, tasteful
 
 import recsql
 
@@ -55,9 +55,14 @@ def test_every_way_to_its_error_agrees_with_numpy(db, monkeypatch):
     rmse = np.sqrt(((score.clip(*model.scale) - test.rating) ** 2).mean())
 
     found = db.evaluate(model="neighbors")
-    assert list(found.iloc[-1, :4]) == ["neighbors", "test", len(test), pytest.approx(rmse)]
-    assert rmse < found.rmse.iloc[-2]
-    assert_same(found[:-1], db.evaluate(), ["model", "split"])
+    assert list(row_of(found, "neighbors"))[:4] == [
+        "neighbors",
+        "test",
+        len(test),
+        pytest.approx(rmse),
+    ]
+    assert rmse < row_of(found).rmse
+    assert_same(found[found.model != "neighbors"], db.evaluate(), ["model", "split"])
     assert_same(found, recsql.run(ratings, model="neighbors"), ["model", "split"])
     assert list(db.predict(pairs=test, model="neighbors", train=True).score) == pytest.approx(
         list(score)
@@ -65,7 +70,7 @@ def test_every_way_to_its_error_agrees_with_numpy(db, monkeypatch):
     assert db.evaluate(model="neighbors", segments=True).query(
         "model == 'neighbors'"
     ).n.sum() == len(test)
-    assert list(db.evaluate(model="neighbors", folds=2).iloc[-1, :3]) == [
+    assert list(row_of(db.evaluate(model="neighbors", folds=2), "neighbors"))[:3] == [
         "neighbors",
         "test",
         len(ratings),

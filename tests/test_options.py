@@ -103,14 +103,7 @@ def test_each_option_has_an_effect_or_is_refused(stored, command):
             words = [f"--no-{name}"]
         if words[-1] not in bare and outcome(stored, original, bare + words) == usual:
             ignored.append(name)
-    # These shape only the lists, which `run` shows with --ranking, and the script with --model.
-    lists = {"run": ["--ranking"], "sql": ["--model", "personal"]}.get(command, [])
-    if command == "run":
-        lists += ["--replace", "--db", stored]
-    usual = outcome(stored, original, bare + lists)
-    for name in ignored:
-        words = [COMMANDS[command][name].flag, *OTHER.get(name, "").split()]
-        assert lists and outcome(stored, original, bare + lists + words) != usual, name
+    assert ignored == []
 
 
 @pytest.mark.parametrize(

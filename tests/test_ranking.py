@@ -1,10 +1,12 @@
 """`evaluate --ranking`, `tune --ranking`, and the splits that suit them."""
 
+import io
+
 import numpy as np
 import oracle
 import pandas as pd
 import pytest
-from support import assert_same, cli, refusal, tasteful
+from support import assert_same, cli, refusal, row_of, tasteful
 from test_split import held_out, pairs
 
 import recsql
@@ -70,7 +72,9 @@ def test_over_folds(db):
         [expected_rows(ratings[fold != it], ratings[fold == it])["personal"] for it in range(3)]
     )
     expected = [each[:, 0].sum(), *each[:, 1:].mean(axis=0), each[:, 3].std(ddof=1)]
-    assert list(db.evaluate(ranking=True, folds=3).iloc[-1, 1:]) == pytest.approx(expected)
+    assert list(row_of(db.evaluate(ranking=True, folds=3), "personal"))[1:] == pytest.approx(
+        expected
+    )
 
 
 def test_nothing_of_the_test_rows_reaches_a_training_fit(db):
@@ -95,7 +99,8 @@ def test_nothing_of_the_test_rows_reaches_a_training_fit(db):
 def test_the_note_compares_with_popular():
     tasteful().to_csv("in.csv", index=False)
     done = cli("run", "in.csv", "--ranking", "--format", "csv")
-    popular, personal = (float(line.split(",")[4]) for line in done.out.splitlines()[2:])
+    table = pd.read_csv(io.StringIO(done.out))
+    popular, personal = (row_of(table, it).ndcg for it in ("popular", "personal"))
     assert f"do {personal / popular - 1:.0%} better than the most popular" in done.err
     assert "--liked-from" in refusal("run", "in.csv", "--ranking", "--liked-from", 6)
 
@@ -120,7 +125,7 @@ def test_test_from(loaded, ratings, moment):
     loaded.connection.execute("set timezone = 'Asia/Tokyo'")
     loaded.split(test_from=moment)
     assert held_out(loaded) == pairs(ratings[ratings.timestamp >= 1_601_510_400])
-    assert loaded.evaluate().n[1] == len(held_out(loaded))
+    assert row_of(loaded.evaluate()).n == len(held_out(loaded))
 
 
 def test_tune_stays_inside_the_training_rows(db):
@@ -138,4 +143,6 @@ def test_tune_stays_inside_the_training_rows(db):
             for it in samples
         ]
         assert [row.cv_ndcg, row.test_ndcg] == pytest.approx([np.mean(ndcg[:2]), ndcg[2]])
-    assert db.evaluate(ranking=True, n=5).ndcg[2] == pytest.approx(table.test_ndcg[0])
+    assert row_of(db.evaluate(ranking=True, n=5), "personal").ndcg == pytest.approx(
+        table.test_ndcg[0]
+    )

@@ -14,7 +14,7 @@ import numpy as np
 import oracle
 import pandas as pd
 import pytest
-from support import DATA, cli, process, refusal, rows, sample, write
+from support import DATA, cli, process, refusal, row_of, rows, sample, write
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -135,7 +135,7 @@ def test_a_student_finds_every_number(db):
 def test_it_covers_the_neighbors_model(db):
     db.load(sample(users=25, items=10, density=0.7))
     db.report("report.html", model="neighbors")
-    expected = db.evaluate(model="neighbors").iloc[-1]
+    expected = row_of(db.evaluate(model="neighbors"), "neighbors")
     shown = frame("metrics").loc["neighbors"]
     assert [expected.rmse, expected.mae] == numbers(shown[["Test RMSE", "Test MAE"]])
     assert f"the neighbors model is off by {expected.mae:.2f}" in text()

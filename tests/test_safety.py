@@ -12,7 +12,19 @@ from pathlib import Path
 
 import duckdb
 import pytest
-from support import DATA, RECSQL, REFERENCE, ROOT, cli, process, refusal, rows, sample, write
+from support import (
+    DATA,
+    RECSQL,
+    REFERENCE,
+    ROOT,
+    cli,
+    process,
+    refusal,
+    row_of,
+    rows,
+    sample,
+    write,
+)
 
 import recsql.engine.connection
 from recsql.storage.formats import FORMAT_VERSION
@@ -23,24 +35,34 @@ WRITES = {
     "fit": "fit --lambda-user 9 --iterations 2",
     "tune": "tune --lambda-user 1 --lambda-item 1 --folds 2 --iterations 2 --apply",
 }
-# Runs recsql, and signals it during a long query put before the statement that starts as given.
+# Runs recsql, and signals it during a long query that is put into its transaction: before the
+# statement of the given number, or else before the commit.
 SIGNALLED = """
 import os, sys, threading
 from recsql import cli
-from recsql.engine import session
+from recsql.engine.session import Session
 
-number, start, *arguments = sys.argv[1:]
-execute = session.Session.execute
+number, place, *arguments = sys.argv[1:]
+execute, transaction, commit, left = Session.execute, Session.transaction, Session._commit, [None]
 
-def interrupted(self, *statements):
+def signal(self):
+    Session.execute, Session._commit = execute, commit
+    threading.Timer(0.05, os.kill, [os.getpid(), int(number)]).start()
+    execute(self, "select count(*) from range(500000000) t (i) where hash(i) = 1")
+
+def counted(self, *statements):
     for statement in statements:
-        if statement.startswith(start):
-            session.Session.execute = execute
-            threading.Timer(0.05, os.kill, [os.getpid(), int(number)]).start()
-            execute(self, "select count(*) from range(10000000000) t (i) where hash(i) = 1")
+        left[0] -= 1
+        if not left[0]:
+            signal(self)
         execute(self, statement)
 
-session.Session.execute = interrupted
+def begun(self, *outcome):
+    left[0], Session.execute = int(place), counted
+    Session._commit = lambda self, outcome: (signal(self), commit(self, outcome))
+    return transaction(self, *outcome)
+
+Session.transaction = begun
 sys.exit(cli.run(arguments))
 """
 
@@ -67,7 +89,7 @@ def before(stored):
 
 @pytest.mark.parametrize(
     ("number", "start"),
-    [(signal.SIGKILL, "commit"), (signal.SIGINT, 'insert into "ratings"')],
+    [(signal.SIGKILL, "1000"), (signal.SIGINT, "4")],
     ids=["kill", "ctrl-c"],
 )
 @pytest.mark.parametrize("command", WRITES.values(), ids=WRITES)
@@ -81,7 +103,7 @@ def test_a_signal_in_the_middle_of_a_write(before, command, number, start):
 
 
 def test_ctrl_c_while_the_views_are_made(before):
-    arguments = [sys.executable, "-c", SIGNALLED, "2", "comment on view", *WRITES["fit"].split()]
+    arguments = [sys.executable, "-c", SIGNALLED, "2", "40", *WRITES["fit"].split()]
     assert subprocess.run(arguments, check=False).returncode == 130
     assert state() == before
 
@@ -92,14 +114,18 @@ import os, sys
 from recsql.__main__ import main
 from recsql.engine.session import Session
 
-number, execute = int(sys.argv.pop(1)), Session.execute
+number, execute, commit = int(sys.argv.pop(1)), Session.execute, Session._commit
 
 def signalled(self, *statements):
+    Session.execute = execute
     execute(self, *statements)
-    if statements == ("commit",):
-        os.kill(os.getpid(), number)
+    os.kill(os.getpid(), number)
 
-Session.execute = signalled
+def committing(self, outcome):
+    Session.execute = signalled
+    commit(self, outcome)
+
+Session._commit = committing
 main()
 """
 OFFLINE = {"autoinstall_extension_repository": "no/such/folder"}
@@ -358,7 +384,7 @@ def test_every_released_format_opens(version):
     """Each file is the products example, made as docs/development.md says."""
     unpack(version)
     best = REFERENCE["products"]["grid_top10"][1]
-    assert rows("evaluate").rmse.iloc[-1] == pytest.approx(best["test_rmse"], abs=1e-6)
+    assert row_of(rows("evaluate")).rmse == pytest.approx(best["test_rmse"], abs=1e-6)
     assert list(rows("recommend", "Alice").title) == ["The Salt Marsh"]
     cli("report", "-o", "report.html")
     assert "Lambdas compared" in Path("report.html").read_text(encoding="utf-8")

@@ -74,7 +74,11 @@ VALUES = [
 ]  # fmt: skip
 
 
-@pytest.mark.parametrize("others", [{}, {"time": "t"}, {"split_column": "s", "time": "t"}], ids=str)
+@pytest.mark.parametrize(
+    "others",
+    [{}, {"time": "t"}, {"split_column": "s", "time": "t"}, {"model": "personal"}],
+    ids=str,
+)
 def test_dbt_has_the_same_checks(others):
     def accepts(call, options):
         try:

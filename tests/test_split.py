@@ -4,7 +4,7 @@ import numpy as np
 import oracle
 import pandas as pd
 import pytest
-from support import assert_same, cli, refusal, rows, sample, write
+from support import assert_same, cli, refusal, row_of, rows, sample, write
 
 import recsql
 from recsql import RecsqlError
@@ -132,7 +132,7 @@ def test_every_way_to_the_metrics_agrees_with_numpy(loaded, ratings):
     errors = oracle.errors(oracle.fit(ratings[~test]), ratings[test])
     metrics = loaded.evaluate()
     expected = ["regularized", "test", test.sum(), np.sqrt((errors**2).mean()), errors.abs().mean()]
-    assert list(metrics.iloc[-1]) == pytest.approx(expected)
+    assert list(row_of(metrics)) == pytest.approx(expected)
     summed = """select model, split, count(*) as n, sqrt(avg((prediction - rating) ^ 2)) as rmse,
         avg(abs(prediction - rating)) as mae from predictions group by all"""
     for other in recsql.run(ratings), loaded.query("from metrics"), loaded.query(summed):
@@ -142,7 +142,7 @@ def test_every_way_to_the_metrics_agrees_with_numpy(loaded, ratings):
 @pytest.mark.parametrize("by", ["rating", "user"])
 def test_folds_follow_the_split(loaded, ratings, by):
     loaded.split(by=by)
-    row = loaded.evaluate(folds=4).iloc[-1]
+    row = row_of(loaded.evaluate(folds=4))
     expected = oracle.fold_rmses(ratings, 4 * oracle.hashes(ratings, by=by) // oracle.P)
     assert row.n == len(ratings)
     assert [row.rmse, row.rmse_std] == pytest.approx([np.mean(expected), np.std(expected, ddof=1)])

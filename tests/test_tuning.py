@@ -4,7 +4,7 @@ import numpy as np
 import oracle
 import pandas as pd
 import pytest
-from support import cli, refusal
+from support import cli, refusal, row_of
 
 from recsql.analysis import tuning
 
@@ -72,7 +72,7 @@ def test_apply_stores_the_winner(loaded):
     best = loaded.tune(**GRID, folds=2, iterations=3, apply=True).iloc[0]
     model = loaded.query("from model where fitted_on = 'train'").iloc[0]
     assert list(model[[*LAMBDAS, "iterations"]]) == pytest.approx([*best[LAMBDAS], 3])
-    assert loaded.evaluate().rmse.iloc[-1] == pytest.approx(best.test_rmse)
+    assert row_of(loaded.evaluate()).rmse == pytest.approx(best.test_rmse)
 
 
 @pytest.mark.usefixtures("stored")

@@ -9,7 +9,7 @@ from recsql.settings import Fit, Settings, Split
 from recsql.templates import sql
 
 FORMAT_VERSION = 2
-# The user of an older database may have taken these names. They then stay the user's.
+# Nothing depends on these names, so where the user has taken one, it stays theirs.
 ADDED_NAMES = frozenset({"similar_items", "similar_to"})
 
 

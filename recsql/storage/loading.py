@@ -77,6 +77,9 @@ class Load:
         staging = self._intake.staging
         if self._adding and staging.implicit and not after.implicit:
             raise RecsqlError(NO_MIXING)
+        if settings is None and staging.implicit != store.settings.implicit:
+            # A threshold for ratings means nothing for counts, nor the other way round.
+            after = replace(after, fit=replace(after.fit, liked_from=None))
         name = store.settings.name if self._adding else _name_of(request.sources)
         self.settings = replace(
             after, implicit=staging.implicit, columns=staging.columns, name=name

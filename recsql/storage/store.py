@@ -127,8 +127,7 @@ class Store:
         ]
 
     def refuse_foreign(self) -> None:
-        kept = formats.ADDED_NAMES if self.exists else ()
-        if foreign := [name for name in self._foreign() if name not in kept]:
+        if foreign := [name for name in self._foreign() if name not in formats.ADDED_NAMES]:
             raise RecsqlError(
                 f"The schema {self.schema} holds {some(foreign)}, which recsql did not create "
                 "and will not replace. Give recsql a schema of its own, such as --schema recsql."

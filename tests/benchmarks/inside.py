@@ -82,7 +82,8 @@ def folds(path, target):
         hashed = f"({sql.hashed_ratings('ratings', *keys, 'rating')})"
         folded = db.query(sql.fold_ratings(hashed, "rating", 0.2, 5))
         folded.drop(columns="rated_at").to_csv(target, index=False, header=False)
-        return list(db.evaluate(folds=5, model="neighbors").rmse.iloc[-2:])
+        tested = db.evaluate(folds=5, model="neighbors").query("split == 'test'")
+        return list(tested.set_index("model").rmse[["regularized", "neighbors"]])
 
 
 if __name__ == "__main__":

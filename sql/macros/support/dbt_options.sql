@@ -61,6 +61,9 @@
 {% do recsql.require(recsql.is_number(options.test_size) and 0 < options.test_size < 1, "test_size lies between 0 and 1") %}
 {% do recsql.require(options.time or options.by not in ["time", "latest"], "by='" ~ options.by ~ "' needs time='<column>'") %}
 {% do recsql.require(options.liked_from is none or recsql.is_number(options.liked_from), "liked_from is a rating") %}
+{% for name in ["liked_from", "similar_items", "recency"] if given.get(name) is not none %}
+    {% do recsql.require("score" not in recsql.models()[options.model], name ~ " goes with model='personal'") %}
+{% endfor %}
 {% set scale = options.scale %}
 {% do recsql.require(
     scale is none or (scale is sequence and scale | length == 2 and recsql.is_number(scale[0]) and recsql.is_number(scale[1]) and scale[0] < scale[1]),
