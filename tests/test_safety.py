@@ -67,6 +67,14 @@ sys.exit(cli.run(arguments))
 """
 
 
+@pytest.fixture(autouse=True)
+def ctrl_c_is_heard():
+    """Tests in a shell's background ignore Ctrl-C, and so would the processes they start."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 def unpack(version):
     packed = ROOT / "tests" / "formats" / f"format-{version}.duckdb.gz"
     write("ratings.duckdb", gzip.decompress(packed.read_bytes()))
