@@ -169,16 +169,30 @@ def neighbors(ratings, **settings):
     """A function from a user and an item to the neighbor offset."""
     model = fit(ratings, **settings)
     score = model.mu + ratings.user_id.map(model.users) + ratings.item_id.map(model.items)
-    ratings, counts = ratings.assign(e=ratings.rating - score), ratings.item_id.value_counts()
-    sums = defaultdict(lambda: defaultdict(lambda: np.zeros(2)))
-    for basket in baskets(ratings, 100):
-        members = list(zip(basket.item_id, basket.e, basket.h, strict=True))
-        for (i, e_i, h), (j, e_j, _) in permutations(members, 2):
-            if h % counts[i] < 2000:
-                sums[i][j] += e_i * e_j, 1
+    ratings, counts = ratings.assign(e=ratings.rating - score), dict(ratings.item_id.value_counts())
+
+    def products(most):
+        """{i: {j: each user's e_i * e_j}}, from about `most` ratings of i."""
+        found = defaultdict(lambda: defaultdict(list))
+        for members in cut:
+            for (i, e_i, h), (j, e_j, _) in permutations(members, 2):
+                if h % counts[i] < most:
+                    found[i][j].append(e_i * e_j)
+        return found
+
+    cut = [list(zip(it.item_id, it.e, it.h, strict=True)) for it in baskets(ratings, 100)]
+    agreements = [
+        a * b
+        for row in products(30).values()
+        for it in row.values()
+        for a, b in permutations(it, 2)
+    ]
+    trust = np.clip(100 * np.mean(agreements or [0]) / model.noise**2, 0, 1)
     kept = {
-        i: best({j: total / (model.noise * (n + 100)) for j, (total, n) in row.items()}, 100)
-        for i, row in sums.items()
+        i: best(
+            {j: trust * sum(it) / (model.noise * (len(it) + 100)) for j, it in row.items()}, 100
+        )
+        for i, row in products(2000).items()
     }
     residuals = ratings.set_index(["user_id", "item_id"]).e.to_dict()
 

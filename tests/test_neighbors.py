@@ -4,9 +4,14 @@ import numpy as np
 import oracle
 import pandas as pd
 import pytest
-from support import assert_same, row_of, rows, sample, tasteful
+from support import assert_same, cli, row_of, rows, sample, tasteful
 
 import recsql
+
+
+@pytest.fixture
+def ratings():
+    return tasteful()
 
 
 def test_by_hand(db):
@@ -21,6 +26,7 @@ def test_by_hand(db):
     db.load(pd.DataFrame(cells, columns=["user", "item", "rating"]))
     db.fit(lambda_user=1e12, lambda_item=1e12)
     # The mean is 3 and no bias is left, so e is 2, 2, -2, -2, 1, -1, and the noise is 18 / 6.
+    # The two users agree by 4 * 4, far above 3 * 3 / 100, so the trust is 1.
     s = (2 * 2 + 2 * 2) / (3 * (2 + 100))
     row = db.predict("c", "y", model="neighbors").iloc[0]
     assert [row.neighbor_offset, row.score] == pytest.approx([s / (s + 0.5), 3 + s / (s + 0.5)])
@@ -29,7 +35,7 @@ def test_by_hand(db):
 @pytest.mark.parametrize("kind", ["long histories", "an item for all"])
 def test_equals_numpy(db, kind, monkeypatch):
     monkeypatch.setattr("recsql.engine.blocks.BLOCK_ROWS", 40 if kind == "long histories" else 900)
-    ratings = tasteful(12, 260) if kind == "long histories" else sample(3200, 3, 0.9)
+    ratings = tasteful(12, 260) if kind == "long histories" else tasteful(6000, 4)
     db.load(ratings)
     rng = np.random.default_rng(0)
     pairs = pd.DataFrame({it: rng.choice(ratings[it], 200) for it in ("user_id", "item_id")})
@@ -37,6 +43,7 @@ def test_equals_numpy(db, kind, monkeypatch):
     with pytest.warns(UserWarning, match="Unknown"):
         found, usual = db.predict(pairs=pairs, model="neighbors"), db.predict(pairs=pairs)
     expected = list(map(oracle.neighbors(ratings), pairs.user_id, pairs.item_id))
+    assert np.abs(expected).max() > 0.1
     assert list(found.neighbor_offset) == pytest.approx(expected, abs=1e-10)
     assert list(found.score) == pytest.approx(list(usual.score + expected))
     assert list(found.prediction) == list(found.score.clip(0.5, 5))
@@ -77,7 +84,14 @@ def test_every_way_to_its_error_agrees_with_numpy(db, monkeypatch):
     ]
 
 
+def test_data_without_tastes_is_left_to_the_biases():
+    errors = recsql.run(sample(300, 200), model="neighbors")
+    assert row_of(errors, "neighbors").rmse < 1.002 * row_of(errors).rmse
+
+
 def test_a_new_user(stored, ratings):
+    ratings.to_csv("in.csv", index=False)
+    cli("load", "in.csv", "--replace")
     ratings[ratings.user_id == "u3"].assign(user_id="me").to_csv("mine.csv", index=False)
     known = rows("predict", "u3", "i2", "--model", "neighbors")
     before = stored.read_bytes()

@@ -196,6 +196,8 @@ def test_similar_by_title_in_the_order_asked(ratings):
 
 
 def test_a_fit_that_is_first_asked_for_is_kept_and_refreshed(loaded):
+    loaded.load(tasteful(), replace=True)
+
     def stamps():
         query = "select id, fitted_on from recsql_fit where kind = 'stamp' order by all"
         return loaded.connection.execute(query).fetchall()

@@ -1,5 +1,18 @@
 {# The order of the formulas. #}
 
+{# About `most` ratings of each item, each beside the ratings of its basket. #}
+{% macro rated_pairs_step(name, baskets, most, fitted, prefix) %}
+{% set sample = recsql.step(
+    prefix ~ name ~ "_ratings", "About " ~ most ~ " ratings of each item.",
+    recsql.sampled, [baskets, fitted.item], by="item_id", count="n_ratings", most=most,
+) %}
+{% do return(recsql.beside_step(
+    "rated_pairs", "Each beside the ratings of its basket.", prefix, sample, baskets,
+    ["user_id", "basket"], {"similar_id": "item_id", "similar_rating": "rating"},
+)) %}
+{% endmacro %}
+
+
 {% macro neighbors_fit(data, fitted, prefix, options) %}
 {% set scored = recsql.bias_scoring(data.ratings, data, fitted, prefix) %}
 {% set residuals = recsql.step("residuals", "What the biases leave.", recsql.residuals, [scored], inline=true) %}
@@ -7,14 +20,11 @@
 {% set baskets = recsql.step(
     prefix ~ "rated_baskets", "Each user's ratings, in baskets of up to 100.", recsql.baskets, [hashed], most=100, columns=["rating"],
 ) %}
-{% set sample = recsql.step(
-    prefix ~ "rated_sample", "About 2,000 ratings of each item.", recsql.sampled, [baskets, fitted.item], by="item_id", count="n_ratings", most=2000,
-) %}
-{% set pairs = recsql.beside_step(
-    "rated_pairs", "Each beside the ratings of its basket.", prefix, sample, baskets,
-    ["user_id", "basket"], {"similar_id": "item_id", "similar_rating": "rating"},
-) %}
-{% set similarities = recsql.step("similarities", "How alike they are rated.", recsql.similarities, [pairs, fitted.model], inline=true) %}
+{% set few = recsql.rated_pairs_step("few", baskets, 30, fitted, prefix) %}
+{% set agreements = recsql.step(prefix ~ "agreements", "Whether users agree on pairs.", recsql.agreements, [few], by="item_id", heavy=true) %}
+{% set trust = recsql.step(prefix ~ "trust", "How far that is beyond chance.", recsql.trust, [agreements, fitted.model]) %}
+{% set pairs = recsql.rated_pairs_step("many", baskets, 2000, fitted, prefix) %}
+{% set similarities = recsql.step("similarities", "How alike they are rated.", recsql.similarities, [pairs, trust], inline=true) %}
 {% do return({
     "neighbor": recsql.best_step(prefix ~ "neighbors", "Each item's 100 nearest neighbors.", similarities, "item_id", "similar_id", "weight", 100),
 }) %}
