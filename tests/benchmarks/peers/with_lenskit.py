@@ -11,7 +11,7 @@ from lenskit.data import from_interactions_df
 
 def read(path):
     names = ["user_id", "item_id", "rating", "timestamp"]
-    return pd.read_csv(path, header=0, names=names, engine="pyarrow")
+    return pd.read_csv(path, engine="pyarrow").set_axis(names, axis="columns")
 
 
 def run(path):
