@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from recsql.analysis import ranking, tuning
-from recsql.engine.execution import in_parallel
 from recsql.engine.session import Session
 from recsql.fitting import splitting
 from recsql.fitting.fits import Fits
@@ -21,13 +20,7 @@ def tune(store: Store, search: Search) -> str:
     if search.apply:
         tuning.can_store(store, search)
     splitting.check_times(session, store.ratings, settings.split)
-
-    def work(own: Session, share: slice) -> list[tuple[object, ...]]:
-        return list(_scores(own, store, search, share))
-
-    small = session.count(store.ratings) <= tuning.PARALLEL_RATINGS
-    shares = in_parallel(session, work) if small else [work(session, slice(None))]
-    scores = [row for share in shares for row in share]
+    scores = tuning.shared_out(store, lambda own, share: _scores(own, store, search, share))
     table = session.table(sql.list_tuning_table(scores, search.folds, settings.fit))
     best = session.row(f"select * from {table} limit 1")
     session.messages.note(
@@ -55,7 +48,7 @@ def _scores(
     settings = store.settings
     ratings = SplitRatings(session, store.ratings, settings.split, store.sides, ["personal"])
     ratings.require_sides()
-    folds = min(search.folds, 1) if settings.split.needs_times else search.folds
+    folds = tuning.folds_of(store, search)
     samples = [("fold", rows) for rows in (ratings.folds(folds, training=True) if folds else [])]
     jobs = [
         (*it, kept) for it in [*samples, ("test", ratings.table)] for kept in search.similar_items

@@ -1,7 +1,7 @@
 """`tune`: a grid of lambdas, judged by cross-validation inside the training rows."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import TypeAlias
@@ -76,6 +76,21 @@ def can_store(store: Store, search: Search) -> bool:
     return True
 
 
+def folds_of(store: Store, search: Search) -> int:
+    """A split by time has one fold at most: the latest training rows."""
+    return min(search.folds, 1) if store.settings.split.needs_times else search.folds
+
+
+def shared_out(
+    store: Store, job: Callable[[Session, slice], Iterator[tuple[object, ...]]]
+) -> list[tuple[object, ...]]:
+    """The rows of all shares of a job. The shares run side by side if the ratings are few."""
+    if store.session.count(store.ratings) > PARALLEL_RATINGS:
+        return list(job(store.session, slice(None)))
+    shares = in_parallel(store.session, lambda own, share: list(job(own, share)))
+    return [row for share in shares for row in share]
+
+
 def tune(store: Store, search: Search, fit: Fit) -> str:
     """Returns the query for the rows of `tune`. Only the lambdas of `fit` are not used."""
     session, split = store.session, store.settings.split
@@ -85,14 +100,8 @@ def tune(store: Store, search: Search, fit: Fit) -> str:
     cells: list[Cell] = list(product(users, items))
     if search.folds or not (search.lambda_user or search.lambda_item):
         cells = list(dict.fromkeys([AUTOMATIC, *cells]))
-    folds = min(search.folds, 1) if split.needs_times else search.folds
-
-    def work(own: Session, share: slice) -> list[tuple[object, ...]]:
-        return list(_errors(own, store, fit, cells, folds, share))
-
-    small = session.count(store.ratings) <= PARALLEL_RATINGS
-    shares = in_parallel(session, work) if small else [work(session, slice(None))]
-    errors = [row for share in shares for row in share]
+    folds = folds_of(store, search)
+    errors = shared_out(store, lambda own, share: _errors(own, store, fit, cells, folds, share))
     automatic = [at for at, cell in enumerate(cells) if "auto" in cell]
     table = session.table(sql.tuning_table(errors, folds, automatic, store.unit()))
 
